@@ -1,0 +1,1 @@
+"""From motion capture and captions to training batches."""

@@ -1,0 +1,117 @@
+"""Finds the stretches of the corpus that show each action of actions.toml."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+
+import numpy as np
+from scipy import ndimage
+
+from blender_motion.core.arrays import Array, runs
+from blender_motion.core.skeleton import FPS
+
+from .body import Body
+from .corpus import Trial
+from .detectors import EVENTS, STATES, Event
+
+CALM_ACTIVITY = 0.3
+MIN_STATE_FRAMES = 20
+
+
+@dataclass(frozen=True)
+class Action:
+    when: str
+    say: str
+    title: str = ""
+    told: str = ""
+    unless: str = ""
+    sided: bool = False
+    weight: float = 1.0
+
+    @property
+    def commands(self) -> list[str]:
+        return self.say.split("|")
+
+    @property
+    def name(self) -> str:
+        return self.commands[0].lstrip("=")
+
+
+@dataclass(frozen=True)
+class Span:
+    """Half-open frames of one trial. A clip may be any part of a state, but must hold an event whole."""
+
+    trial: int
+    start: int
+    stop: int
+    mirrored: bool = False
+    event: Event | None = None
+    calm_before: int = 0  # how many frames at each end are calm enough to be drawn out
+    calm_after: int = 0
+
+
+@cache
+def actions() -> tuple[Action, ...]:
+    table = tomllib.loads(resources.files(__package__).joinpath("actions.toml").read_text(encoding="utf-8"))
+    return tuple(Action(**row) for row in table["action"])
+
+
+def find_spans(trials: list[Trial]) -> dict[Action, list[Span]]:
+    """The actions that the trials show, and where."""
+    found: dict[Action, list[Span]] = {}
+    for index, trial in enumerate(trials):
+        bodies = [Body(trial.take), Body(trial.take.mirrored())]
+        for action in actions():
+            allowed = _allowed_frames(action, trial)
+            for mirrored, body in enumerate(bodies[: 1 + action.sided] if allowed.any() else []):
+                if action.when in STATES:
+                    spans = _state_spans(STATES[action.when](body) & allowed, index, bool(mirrored))
+                else:
+                    events = [event for event in EVENTS[action.when](body) if allowed[sum(event) // 2]]
+                    spans = _event_spans(events, body, index, bool(mirrored))
+                if spans:
+                    found.setdefault(action, []).extend(spans)
+    return found
+
+
+def _allowed_frames(action: Action, trial: Trial) -> Array:
+    if action.unless and re.search(action.unless, trial.description, re.IGNORECASE):
+        return np.zeros(len(trial.take), bool)
+    allowed = np.full(len(trial.take), bool(re.search(action.title or action.told, trial.description, re.IGNORECASE)))
+    for caption in trial.captions if action.told else ():
+        if re.search(action.told, caption.text, re.IGNORECASE):
+            allowed[caption.start : caption.stop] = True
+    return allowed
+
+
+def _state_spans(flags: Array, trial: int, mirrored: bool) -> list[Span]:
+    steady = ndimage.median_filter(flags, 7, mode="nearest")
+    return [Span(trial, start, stop, mirrored) for start, stop in runs(steady) if stop - start >= MIN_STATE_FRAMES]
+
+
+def _event_spans(events: list[Event], body: Body, trial: int, mirrored: bool) -> list[Span]:
+    """Each event with what surrounds it, as far as the body stays where it is and keeps its posture."""
+    spans = []
+    for event in events:
+        before, calm_before = _context(body, np.arange(event.start, -1, -1))
+        after, calm_after = _context(body, np.arange(event.stop - 1, len(body.speed)))
+        spans.append(Span(trial, event.start - before, event.stop + after, mirrored, event, calm_before, calm_after))
+    return spans
+
+
+def _context(body: Body, outward: Array) -> tuple[int, int]:
+    """How many frames past an event's edge belong with it, and how many of the last of those are calm."""
+    outward = outward[: 4 * FPS]
+    edge = outward[0]
+    same = (np.abs(body.height[outward] - body.height[edge]) < 0.13) & (np.abs(body.heading[outward] - body.heading[edge]) < 0.5)
+    same &= (np.abs(body.hand_lift[outward] - body.hand_lift[edge]) < 0.3).all(1) | body.arms_down[outward]
+    settled = (body.speed[outward] < 0.25) & (body.activity[outward] < 0.6)
+    same &= settled | (np.arange(len(outward)) < FPS // 2)
+    reach = int(np.cumprod(same).sum())
+    calm = runs(body.activity[outward[:reach]] < CALM_ACTIVITY)
+    if not calm:
+        return max(reach - 1, 0), 0
+    start, stop = calm[-1]
+    return stop - 1, stop - start

@@ -1,0 +1,54 @@
+"""Array types, and operations along the time axis, which always comes first."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def length(vectors: Array) -> Array:
+    """(..., n) -> (...)"""
+    return np.asarray(np.sqrt(np.einsum("...i,...i->...", vectors, vectors)))
+
+
+def unit(vectors: Array) -> Array:
+    """Scale to length one. A zero vector stays zero."""
+    return np.asarray(vectors / np.maximum(length(vectors), 1e-12)[..., None])
+
+
+def dot(a: Array, b: Array) -> Array:
+    return np.asarray(np.einsum("...i,...i->...", a, b))
+
+
+def smoothstep(x: Array) -> Array:
+    x = np.clip(x, 0.0, 1.0)
+    return np.asarray(x * x * (3 - 2 * x))
+
+
+def smooth(values: Array, sigma_frames: float, keep_slope: bool = False) -> Array:
+    """Gaussian filter. With `keep_slope` both ends stay in place and a straight line is unchanged."""
+    radius = int(3 * sigma_frames + 0.5)
+    if radius == 0 or len(values) < 2:
+        return values
+    kernel = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma_frames) ** 2)
+    widths = [(radius, radius)] + [(0, 0)] * (values.ndim - 1)
+    padded = np.pad(values, widths, "reflect", reflect_type="odd" if keep_slope else "even")
+    windows = np.lib.stride_tricks.sliding_window_view(padded, len(kernel), axis=0)
+    return np.asarray(windows @ (kernel / kernel.sum()))
+
+
+def sample(values: Array, frames: Array) -> Array:
+    """Linear interpolation at fractional frames, holding the ends."""
+    frames = np.clip(frames, 0, len(values) - 1)
+    before = frames.astype(int)
+    after = np.minimum(before + 1, len(values) - 1)
+    weight = (frames - before).reshape(-1, *[1] * (values.ndim - 1))
+    return np.asarray(values[before] * (1 - weight) + values[after] * weight)
+
+
+def runs(flags: Array) -> list[tuple[int, int]]:
+    """The half-open (start, stop) of each stretch of true flags."""
+    edges = np.flatnonzero(np.diff(flags.astype(np.int8), prepend=0, append=0))
+    return list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))

@@ -1,0 +1,45 @@
+"""What comes back from the backend."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from . import rotations, skeleton
+from .arrays import Array, sample
+
+
+@dataclass(frozen=True)
+class Take:
+    """Motion of the model's body over a floor at z = 0, at `skeleton.FPS` unless resampled."""
+
+    world_rotations: Array  # (frames, 17, 3, 3)
+    hips: Array  # (frames, 3) metres
+    contacts: Array  # (frames, 2) left and right; over 0.5 where the foot is planted
+
+    def __len__(self) -> int:
+        return len(self.hips)
+
+    def __getitem__(self, frames: slice | Array) -> "Take":
+        return Take(self.world_rotations[frames], self.hips[frames], self.contacts[frames])
+
+    @cached_property
+    def positions(self) -> Array:
+        """(frames, 17, 3)"""
+        return skeleton.joint_positions(self.world_rotations, self.hips)
+
+    def resampled(self, frames: Array) -> "Take":
+        """The motion at fractional frames."""
+        blended = sample(self.world_rotations, frames)
+        world_rotations = rotations.from_axes(blended[..., 0], blended[..., 1])
+        return Take(world_rotations, sample(self.hips, frames), sample(self.contacts, frames))
+
+    def moved(self, turn: float, offset: Array) -> "Take":
+        """Turned about the world's Z axis, then shifted."""
+        rotation = rotations.about_z(turn)
+        return Take(rotation @ self.world_rotations, self.hips @ rotation.T + offset, self.contacts)
+
+    def mirrored(self) -> "Take":
+        flip = np.array([-1.0, 1.0, 1.0])
+        world_rotations = self.world_rotations[:, skeleton.MIRRORED] * np.outer(flip, flip)
+        return Take(world_rotations, self.hips * flip, self.contacts[:, ::-1])
