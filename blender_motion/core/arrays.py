@@ -52,3 +52,25 @@ def runs(flags: Array) -> list[tuple[int, int]]:
     """The half-open (start, stop) of each stretch of true flags."""
     edges = np.flatnonzero(np.diff(flags.astype(np.int8), prepend=0, append=0))
     return list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
+
+
+def spread(frames: Array, values: Array, count: int, fade_frames: float) -> Array:
+    """(count, ...) corrections that equal `values` at the sorted `frames` and ease to nothing away from them."""
+    if not len(frames):
+        return np.zeros((count, *values.shape[1:]))
+    times = np.arange(count)
+    before = np.maximum(np.searchsorted(frames, times, "right") - 1, 0)
+    after = np.minimum(np.searchsorted(frames, times), len(frames) - 1)
+    gap = frames[after] - frames[before]
+    reach = np.where(gap > 0, np.minimum(gap, fade_frames), fade_frames)
+    shape = (-1, *[1] * (values.ndim - 1))
+    from_before = smoothstep(1 - np.abs(times - frames[before]) / reach).reshape(shape)
+    from_after = (smoothstep(1 - np.abs(times - frames[after]) / reach) * (gap > 0)).reshape(shape)
+    return np.asarray(values[before] * from_before + values[after] * from_after)
+
+
+def envelope(values: Array, sigma_frames: float) -> Array:
+    """A smooth curve that is nowhere below `values`."""
+    radius = int(3 * sigma_frames + 0.5)
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(values, radius, "edge"), 2 * radius + 1)
+    return smooth(windows.max(-1), sigma_frames)

@@ -7,10 +7,9 @@ from scipy import ndimage
 
 from blender_motion.core import rotations, skeleton
 from blender_motion.core.arrays import Array, length, smooth, unit
+from blender_motion.core.root import Root
 from blender_motion.core.skeleton import FEET, FPS, HANDS, JOINT
 from blender_motion.core.take import Take
-
-from .features import Root
 
 
 class Body:

@@ -1,16 +1,14 @@
 """The motion features that the MDM prior denoises, one row a frame.
 
-The root is a smoothed point on the floor under the hips, with a smoothed heading. Everything but its own velocity is
-relative to it, so a row does not depend on where the body stands or faces.
+Everything but the root's own velocity is relative to the root, so a row is the same wherever the body stands.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
 from blender_motion.core import rotations, skeleton
-from blender_motion.core.arrays import Array, smooth
-from blender_motion.core.skeleton import FPS, JOINT
+from blender_motion.core.arrays import Array
+from blender_motion.core.root import Root
+from blender_motion.core.skeleton import JOINT
 from blender_motion.core.take import Take
 
 END_JOINTS = [JOINT["head"], *skeleton.HANDS, *skeleton.FEET]
@@ -29,38 +27,6 @@ GROUPS = len(GROUP_SIZES)
 ROOT_GROUP, HIPS_GROUP, CONTACTS_GROUP = 0, 1, GROUPS - 1
 ROTATION_GROUPS = np.arange(2, 2 + len(JOINT))
 END_GROUPS = np.arange(2 + len(JOINT), GROUPS - 1)
-
-ROOT_SIGMA_FRAMES = 7
-
-
-@dataclass(frozen=True)
-class Root:
-    headings: Array  # (frames,) radians about Z; zero faces -Y
-    positions: Array  # (frames, 3) on the floor
-
-    @classmethod
-    def under(cls, take: Take) -> "Root":
-        trunk = take.world_rotations[:, JOINT["hips"]] + take.world_rotations[:, JOINT["chest"]]
-        # The side axis gives the heading of a body that lies or bends; upside down, neither axis is trusted.
-        uprightness = trunk[:, 2, 2] / 2
-        side = trunk[:, 0, 0] + 1j * trunk[:, 1, 0]
-        back = (trunk[:, 1, 1] - 1j * trunk[:, 0, 1]) * np.clip(uprightness, 0, 1)
-        facing = smooth((side + back) * np.clip(uprightness + 0.5, 0.001, 1) ** 2, 3)
-        headings = smooth(np.unwrap(np.angle(facing)), ROOT_SIGMA_FRAMES)
-        return cls(headings, smooth(take.hips * [1, 1, 0], ROOT_SIGMA_FRAMES, keep_slope=True))
-
-    @classmethod
-    def from_channels(cls, channels: Array) -> "Root":
-        """Integrates (frames, 3) root channels from the origin."""
-        steps = channels[:-1].astype(float) / FPS
-        headings = np.concatenate([[0], np.cumsum(steps[:, 0])])
-        moves = rotations.rotate(rotations.about_z(headings[:-1]), np.pad(steps[:, 1:], ((0, 0), (0, 1))))
-        return cls(headings, np.concatenate([np.zeros((1, 3)), np.cumsum(moves, axis=0)]))
-
-    def channels(self) -> Array:
-        moves = rotations.rotate(rotations.about_z(-self.headings[:-1]), np.diff(self.positions, axis=0))
-        steps = np.column_stack([np.diff(self.headings), moves[:, :2]])
-        return np.concatenate([steps, steps[-1:]]) * FPS
 
 
 def encode(take: Take, root: Root | None = None) -> Array:

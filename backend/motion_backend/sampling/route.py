@@ -1,0 +1,196 @@
+"""Plans the root: along the path, and past every place where a fragment or a target needs the body."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from blender_motion.core.arrays import Array, length, runs, sample, smooth, smoothstep, spread, unit
+from blender_motion.core.path import Path, bridge
+from blender_motion.core.root import Root, direction_of, heading_of, wrapped
+from blender_motion.core.shot import Shot, Target
+from blender_motion.core.skeleton import FPS
+
+from .pace import Pace
+
+DETOUR = 0.35  # metres: a longer miss is walked, not leaned
+SETTLE_FRAMES = 20
+# How far ahead of the root a pinned joint sits easily, and how far to its left.
+_EASY_OFFSETS = {"left_hand": (0.42, 0.15), "right_hand": (0.42, -0.15), "left_foot": (0.05, 0.1), "right_foot": (0.05, -0.1)}
+
+
+@dataclass(frozen=True)
+class Station:
+    """Frames in which the root is not free."""
+
+    first_frame: int
+    root: Root
+    at_rest: bool
+
+
+@dataclass(frozen=True)
+class Route:
+    root: Root
+    path_distances: Array | None
+
+
+def needs_route(shot: Shot) -> bool:
+    later_anchors = any(fragment.anchored and fragment.first_frame for fragment in shot.fragments)
+    typed_speeds = any(prompt.speed is not None for prompt in shot.prompts)
+    return shot.path is not None or shot.facing is not None or bool(shot.targets) or later_anchors or typed_speeds
+
+
+def start_of(shot: Shot) -> tuple[float, Array]:
+    """The first frame's heading and position, where no path gives them."""
+    for fragment in shot.fragments:
+        if fragment.anchored and fragment.first_frame == 0:
+            root = Root.under(fragment.take)
+            return float(root.headings[0]), root.positions[0]
+    return shot.start_heading, np.array([*shot.start_position, 0.0])
+
+
+class Planner:
+    """Fills in the root from first frame to last, one leg between two stations at a time."""
+
+    def __init__(self, shot: Shot, free: Root) -> None:
+        self._shot, self._pace = shot, Pace.read(free, shot.prompts)
+        self._free = _at_typed_speeds(free, shot)
+        self._path = None if shot.path is None else Path(shot.path * [1, 1, 0])
+        self._headings, self._positions = np.zeros(len(free)), np.zeros((len(free), 3))
+        self._distances = np.zeros(len(free))
+        self._headings[0], self._positions[0] = start_of(shot)
+        if self._path:
+            self._headings[0] = self._path.headings_at(np.zeros(1))[0] + self._pace.bearing[0]
+            self._positions[0] = self._path.points[0]
+        self._frame, self._at_rest = 0, False
+
+    def plan(self) -> Route:
+        shot, last = self._shot, len(self._free) - 1
+        anchors = {f.first_frame: f for f in shot.fragments if f.anchored}
+        pinned = np.zeros(last + 1, bool)
+        for target in shot.targets:
+            pinned[target.first_frame : target.first_frame + len(target.positions)] = True
+        for fragment in anchors.values():
+            pinned[fragment.frames] = False
+        stops = dict(runs(pinned))
+        for frame in sorted(anchors.keys() | stops.keys()):
+            if frame in anchors:
+                self._visit(Station(frame, Root.under(anchors[frame].take), at_rest=False))
+            else:
+                self._visit(self._station_for_targets(frame, stops[frame]))
+        if self._frame < last:
+            self._finish(last)
+        headings = self._headings
+        if shot.facing is not None:
+            headings = np.unwrap(heading_of(shot.facing - self._positions))
+        if shot.loop:
+            headings = headings - wrapped(headings[-1] - headings[0]) * smoothstep((np.arange(last + 1) - last) / min(last, FPS) + 1)
+        root = Root(smooth(headings, 4, keep_slope=True), smooth(self._positions, 2, keep_slope=True))
+        return Route(root, self._distances if self._path else None)
+
+    def _visit(self, station: Station) -> None:
+        frame, goal = station.first_frame, station.root
+        if frame > self._frame:
+            leg = self._free[self._frame : frame + 1].starting_at(self._headings[self._frame], self._positions[self._frame])
+            if self._path:
+                leg = self._along_path(frame, self._passing(goal.positions[0], frame), station.at_rest)
+            elif length(goal.positions[0] - leg.positions[-1]) > DETOUR:
+                leg = self._detour(frame, station)
+            share = smoothstep(np.linspace(0, 1, len(leg)))
+            late = smoothstep(np.arange(1 - len(leg), 1) / min(len(leg) - 1, SETTLE_FRAMES) + 1)
+            shift = (goal.positions[0] - leg.positions[-1]) * (late if self._path else share)[:, None]
+            self._append(Root(leg.headings + wrapped(goal.headings[0] - leg.headings[-1]) * late, leg.positions + shift))
+        turns = 2 * np.pi * np.round((self._headings[frame] - goal.headings[0]) / (2 * np.pi))
+        self._append(Root(goal.headings + turns, goal.positions))
+        if self._path:
+            after = self._passing(goal.positions[-1], self._frame, since=frame)
+            self._distances[frame : self._frame + 1] = np.linspace(self._distances[frame], after, len(goal))
+        self._at_rest = station.at_rest
+
+    def _finish(self, last: int) -> None:
+        if not self._path:
+            self._append(self._free[self._frame :].starting_at(self._headings[self._frame], self._positions[self._frame]))
+            return
+        self._append(self._along_path(last, self._path.length, False, self._arrival()))
+
+    def _arrival(self) -> float:
+        seconds = self._shot.arrival_seconds
+        return len(self._free) - 1 if seconds is None else seconds * FPS
+
+    def _passing(self, point: Array, frame: int, since: int | None = None) -> float:
+        """Where on the rest of the path the body passes `point` in `frame`."""
+        assert self._path
+        gone = self._distances[self._frame if since is None else since]
+        return self._path.nearest(point, gone, self._pace.distances(self._path.length, False, False)[frame])
+
+    def _along_path(self, frame: int, distance: float, rest_last: bool, arrival: float | None = None) -> Root:
+        assert self._path
+        frames, gone = slice(self._frame, frame + 1), self._distances[self._frame]
+        pace = self._pace[frames]
+        steps = pace.distances(distance - gone, self._at_rest, rest_last)
+        if arrival is not None and (reached := sample(steps, np.array([arrival - self._frame]))[0]) > 0.5 * steps[-1] > 0:
+            steps *= steps[-1] / reached
+        self._distances[frames] = gone + steps
+        return self._joined(Root(self._path.headings_at(gone + steps) + pace.bearing, self._path.at(gone + steps)))
+
+    def _detour(self, frame: int, station: Station) -> Root:
+        pace, here, there = self._pace[self._frame : frame + 1], self._positions[self._frame], station.root.positions[0]
+        leaving = direction_of(self._headings[self._frame] - pace.bearing[0])
+        way = bridge(here, leaving, there, direction_of(station.root.headings[0] - pace.bearing[-1]))
+        steps = pace.distances(way.length, self._at_rest, station.at_rest)
+        if way.length < 2 * DETOUR:  # a step or two is taken without turning to face it
+            return Root(np.full(len(steps), self._headings[self._frame]), way.at(steps))
+        return self._joined(Root(way.headings_at(steps) + pace.bearing, way.at(steps)))
+
+    def _joined(self, leg: Root) -> Root:
+        """The leg, eased out of where the body is."""
+        fade = spread(np.zeros(1, int), np.ones(1), len(leg), min(SETTLE_FRAMES, len(leg) - 1))
+        turn = self._headings[self._frame] - leg.headings[0]
+        headings = leg.headings + turn - wrapped(turn) * (1 - fade)
+        return Root(headings, leg.positions + (self._positions[self._frame] - leg.positions[0]) * fade[:, None])
+
+    def _append(self, leg: Root) -> None:
+        frames = slice(self._frame, self._frame + len(leg))
+        self._headings[frames], self._positions[frames] = leg.headings, leg.positions
+        self._frame = frames.stop - 1
+
+    def _station_for_targets(self, start: int, stop: int) -> Station:
+        """Where to stand so that the targets of these frames are in easy reach, following them if they move."""
+        targets = [t for t in self._shot.targets if t.first_frame < stop and t.first_frame + len(t.positions) > start]
+        frames = np.arange(start, stop)
+        centres = np.mean([sample(t.positions, frames - t.first_frame) for t in targets], axis=0) * [1, 1, 0]
+        ahead, left = np.mean([self._easy_offset(target) for target in targets], axis=0)
+        here, heading = self._positions[self._frame], self._headings[self._frame]
+        if self._path:
+            passing = np.array([self._passing(centres[0], start)])
+            aside = float(length(self._path.at(passing)[0] - centres[0]))
+            passing = np.maximum(passing - np.sqrt(max(ahead**2 + left**2 - aside**2, 0)), self._distances[self._frame])
+            here, heading = self._path.at(passing)[0], self._path.headings_at(passing)[0] + self._pace.bearing[start]
+        offset = centres[0] - here
+        reach = float(np.hypot(ahead, left))
+        far = length(offset) > reach + 0.15
+        if far or (ahead > 0.2 and abs(wrapped(heading_of(offset) - heading)) > 1.5 and length(offset) > 0.35):
+            heading = float(heading_of(offset)) - np.arctan2(left, max(ahead, 0.3))
+        if far or ahead < 0.2:
+            here = centres[0] - direction_of(heading) * ahead - direction_of(heading + np.pi / 2) * left
+        carried = smooth(centres - centres[0], 8, keep_slope=True)
+        followed = unit(carried) * np.maximum(length(carried) - ahead / 2, 0)[:, None]
+        return Station(start, Root(np.full(len(frames), heading), here + followed), at_rest=True)
+
+    def _easy_offset(self, target: Target) -> tuple[float, float]:
+        ahead, left = _EASY_OFFSETS.get(target.joint, (0.0, 0.0))
+        if target.joint.endswith("hand"):
+            ahead *= self._shot.arm_scale * np.interp(target.positions[0, 2], [0.3, 1.0, 1.4, 1.8], [0.8, 0.9, 1, 0.3])
+        return ahead, left
+
+
+def _at_typed_speeds(free: Root, shot: Shot) -> Root:
+    channels = free.channels()
+    typed = np.zeros(len(channels))
+    wanted = channels[:, 1:].copy()
+    for prompt in shot.prompts:
+        if prompt.speed is not None:
+            mean = channels[prompt.frames, 1:].mean(0)
+            wanted[prompt.frames] = prompt.speed * (unit(mean) if length(mean) > 0.2 else np.array([0, -1]))
+            typed[prompt.frames] = 1
+    channels[:, 1:] += smooth(wanted - channels[:, 1:], 3)
+    return Root.from_channels(channels) if typed.any() else free
