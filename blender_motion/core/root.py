@@ -9,7 +9,7 @@ from .arrays import Array, smooth
 from .skeleton import FPS, JOINT
 from .take import Take
 
-SIGMA_FRAMES = 7
+SIGMA_SECONDS = 7 / 24
 
 
 @dataclass(frozen=True)
@@ -29,15 +29,15 @@ class Root:
         return Root(self.headings + turn, (self.positions - self.positions[0]) @ rotations.about_z(turn).T + position)
 
     @classmethod
-    def under(cls, take: Take) -> "Root":
+    def under(cls, take: Take, fps: float = FPS) -> "Root":
         trunk = take.world_rotations[:, JOINT["hips"]] + take.world_rotations[:, JOINT["chest"]]
         # The side axis gives the heading of a body that lies or bends; upside down, neither axis is trusted.
         uprightness = trunk[:, 2, 2] / 2
         side = trunk[:, 0, 0] + 1j * trunk[:, 1, 0]
         back = (trunk[:, 1, 1] - 1j * trunk[:, 0, 1]) * np.clip(uprightness, 0, 1)
-        facing = smooth((side + back) * np.clip(uprightness + 0.5, 0.001, 1) ** 2, 3)
-        headings = smooth(np.unwrap(np.angle(facing)), SIGMA_FRAMES)
-        return cls(headings, smooth(take.hips * [1, 1, 0], SIGMA_FRAMES, keep_slope=True))
+        facing = smooth((side + back) * np.clip(uprightness + 0.5, 0.001, 1) ** 2, fps / 8)
+        headings = smooth(np.unwrap(np.angle(facing)), SIGMA_SECONDS * fps)
+        return cls(headings, smooth(take.hips * [1, 1, 0], SIGMA_SECONDS * fps, keep_slope=True))
 
     @classmethod
     def from_channels(cls, channels: Array) -> "Root":

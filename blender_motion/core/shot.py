@@ -55,7 +55,6 @@ class Fragment:
     first_frame: int
     take: Take
     anchored: bool = True  # otherwise it may be carried to wherever the take gets to
-    free_joints: tuple[str, ...] = ()  # these are left to the model
 
     @property
     def frames(self) -> slice:
@@ -67,8 +66,6 @@ class Shot:
     prompts: tuple[Prompt, ...]
     seed: int = 0
     prior: str = PRIORS[0]
-    start_position: tuple[float, float] = (0.0, 0.0)  # used unless a path or a fragment says otherwise
-    start_heading: float = 0.0
     path: Array | None = None  # (points, 3)
     arrival_seconds: float | None = None  # when the path's end is reached; by default when the last prompt ends
     facing: Array | None = None  # (frames, 3) a point to keep facing
@@ -97,6 +94,14 @@ class Result:
     take: Take
     path_distances: Array | None = None  # (frames,) how far along the path the body is
     notes: tuple[str, ...] = ()  # what the user should know
+
+
+@dataclass(frozen=True)
+class Traits:
+    """How a prompt comes out when nothing constrains it."""
+
+    seconds: float
+    speed: float  # m/s, and zero for an action on the spot
 
 
 def check_size(prompts: int, seconds: float) -> None:

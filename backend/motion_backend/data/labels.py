@@ -29,6 +29,7 @@ class Action:
     unless: str = ""
     sided: bool = False
     weight: float = 1.0
+    seconds: float = 4.0
 
     @property
     def commands(self) -> list[str]:

@@ -55,7 +55,4 @@ def _encode(fragment: Fragment, root: Root | None) -> Array:
 def _known_groups(fragment: Fragment) -> Array:
     known = np.ones(features.GROUPS, bool)
     known[[features.ROOT_GROUP, features.CONTACTS_GROUP]] = len(fragment.take) > 1
-    free = [JOINT[name] for name in fragment.free_joints]
-    known[features.ROTATION_GROUPS[free]] = False
-    known[features.END_GROUPS[np.isin(features.END_JOINTS, free)]] = False
     return known

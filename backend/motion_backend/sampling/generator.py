@@ -11,11 +11,13 @@ from torch import Tensor
 
 from blender_motion.core import skeleton
 from blender_motion.core.arrays import Array, envelope
+from blender_motion.core.path import polyline_length
 from blender_motion.core.root import Root
-from blender_motion.core.shot import Result, Shot
+from blender_motion.core.shot import Prompt, Result, Shot, Traits, normal_prompt
 from blender_motion.core.take import Take
 
 from ..data import features
+from ..device import describe
 from ..models.store import SHIPPED, load_model
 from ..models.text_encoder import TextEncoder
 from ..models.transformer import Text
@@ -23,6 +25,7 @@ from .advice import Advisor
 from .control import control_for
 from .double_take import SECOND_TAKE, lay_out, second_take
 from .loop import closed_root
+from .pace import TRAVEL_SPEED
 from .route import Planner, needs_route, start_of
 from .sampler import Sampler, Schedule
 
@@ -34,6 +37,7 @@ Report = Callable[[float], None]  # is told the share that is done, and may rais
 class Generator:
     def __init__(self, device: torch.device, weights: Path | None = None, schedule: Schedule | None = None) -> None:
         self.device, self.schedule = device, schedule or Schedule()
+        self.device_name = describe(device)
         self.model = load_model(weights or SHIPPED / "mdm").to(device)
         encoder = TextEncoder(self.model.config.text_encoder, device)
         # One at a time, so that a text's embedding never depends on what was encoded with it.
@@ -73,6 +77,12 @@ class Generator:
             root = free.starting_at(heading + free.headings[0], position)
         take = _above_floor(features.decode(rows, root), shot)
         return Result(take, route.path_distances if route else None, self.advisor.notes(shot.prompts))
+
+    def traits(self, text: str) -> Traits:
+        """The length is that of the nearest action in training; the speed is measured on a take."""
+        hips = self.generate(Shot((Prompt(text, 0, 4),))).take.hips
+        speed = polyline_length(hips[:: skeleton.FPS]) / 4
+        return Traits(self.advisor.nearest_action(normal_prompt(text)).seconds, speed if speed > 1.5 * TRAVEL_SPEED else 0.0)
 
     def _rows(self, motion: Tensor, shot: Shot) -> Array:
         """The shot's frames as features: without padding, and in a loop with the first again at the end."""

@@ -10,7 +10,7 @@ from blender_motion.core.root import Root, direction_of, heading_of, wrapped
 from blender_motion.core.shot import Shot, Target
 from blender_motion.core.skeleton import FPS
 
-from .pace import Pace
+from .pace import TRAVEL_SPEED, Pace
 
 DETOUR = 0.35  # metres: a longer miss is walked, not leaned
 SETTLE_FRAMES = 20
@@ -45,7 +45,7 @@ def start_of(shot: Shot) -> tuple[float, Array]:
         if fragment.anchored and fragment.first_frame == 0:
             root = Root.under(fragment.take)
             return float(root.headings[0]), root.positions[0]
-    return shot.start_heading, np.array([*shot.start_position, 0.0])
+    return 0.0, np.zeros(3)
 
 
 class Planner:
@@ -74,7 +74,9 @@ class Planner:
         stops = dict(runs(pinned))
         for frame in sorted(anchors.keys() | stops.keys()):
             if frame in anchors:
-                self._visit(Station(frame, Root.under(anchors[frame].take), at_rest=False))
+                root = Root.under(anchors[frame].take)
+                speeds = length(np.diff(root.positions, axis=0)) * FPS
+                self._visit(Station(frame, root, at_rest=len(root) > 1 and speeds.max() < TRAVEL_SPEED))
             else:
                 self._visit(self._station_for_targets(frame, stops[frame]))
         if self._frame < last:

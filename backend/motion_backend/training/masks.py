@@ -3,19 +3,17 @@
 import numpy as np
 
 from blender_motion.core.arrays import Array
-from blender_motion.core.skeleton import JOINT
 
-from ..data.features import CONTACTS_GROUP, END_GROUPS, GROUPS, HIPS_GROUP, ROOT_GROUP, ROTATION_GROUPS
+from ..data.features import END_GROUPS, GROUPS, HIPS_GROUP, ROOT_GROUP, ROTATION_GROUPS
 
 _POSE = [HIPS_GROUP, *ROTATION_GROUPS, *END_GROUPS]
-_LEGS = [HIPS_GROUP, *ROTATION_GROUPS[[0, *range(JOINT["left_thigh"], len(JOINT))]], *END_GROUPS[-2:], CONTACTS_GROUP]
 
 
 def draw_mask(frames: int, rng: np.random.Generator) -> Array:
     """(frames, GROUPS) bool."""
     known = np.zeros((frames, GROUPS), bool)
-    kind = rng.choice(["none", "root", "joints", "poses", "ends", "legs"], p=[0.5, 0.22, 0.1, 0.07, 0.09, 0.02])
-    known[:, ROOT_GROUP] = kind in ("root", "legs") or (kind != "none" and rng.random() < 0.55)
+    kind = rng.choice(["none", "root", "joints", "poses", "ends"], p=[0.48, 0.22, 0.13, 0.08, 0.09])
+    known[:, ROOT_GROUP] = kind == "root" or (kind != "none" and rng.random() < 0.55)
     if kind == "joints":
         for group in rng.choice([HIPS_GROUP, *END_GROUPS, *END_GROUPS[1:3]], rng.choice([1, 1, 2, 3])):
             start, stop = np.sort(rng.integers(-frames // 3, frames + frames // 3, 2))
@@ -26,6 +24,4 @@ def draw_mask(frames: int, rng: np.random.Generator) -> Array:
     elif kind == "ends":
         first, last = rng.integers(1, min(25, frames // 3 + 1), 2) * [(1, 0), (0, 1), (1, 1)][rng.choice([0, 0, 1, 2, 2])]
         known[:first] = known[frames - last :] = True
-    elif kind == "legs":
-        known[:, _LEGS] = True
     return known

@@ -1,0 +1,3 @@
+"""Prompts to offer in the panel."""
+
+SUGGESTIONS = ("walk", "run")

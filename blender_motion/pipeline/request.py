@@ -1,0 +1,127 @@
+"""What a user asks for, in the scene's terms."""
+
+import numbers
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from bpy.types import Object
+
+from ..core.errors import MotionError
+from ..core.shot import PIN_JOINTS, PRIORS
+from ..retarget.parts import BODY_PARTS
+from ..retarget.solve import ROOT_MOTIONS
+
+MAX_FRAME = 1_048_574  # Blender's own limit
+MAX_VARIATIONS = 16
+
+
+@dataclass(frozen=True)
+class Strip:
+    """A prompt over scene frames, both ends included."""
+
+    prompt: str
+    start: int
+    end: int
+    seed: int | None = None  # by default its place in time among the strips
+    speed: float | None = None  # scene units a second
+    blend_prompt: str = ""
+    blend_weight: float = 0.5
+    locked: bool = False  # its frames keep the animation that they have
+
+
+@dataclass(frozen=True)
+class Pin:
+    """Holds a joint on an object's origin over scene frames, both ends included."""
+
+    joint: str
+    target: Object
+    start: int
+    end: int
+    rotation: bool = False
+
+
+@dataclass(frozen=True)
+class Request:
+    """The fields are the keywords of `api.generate`, and are described in docs/scripting.md."""
+
+    armature: Object
+    strips: Sequence[Strip]
+    path: Object | None = None
+    seed: int = 0
+    prior: str = PRIORS[0]
+    pins: Sequence[Pin] = ()
+    keep_poses: Sequence[int] = ()
+    loop: bool = False
+    facing: Object | None = None
+    body_part: str = "all"
+    root_motion: str = "auto"
+    bones: Mapping[str, str] = field(default_factory=dict)
+    reduce_keys: bool = False
+    push_to_nla: bool = False
+    variations: int = 1
+
+    def check(self) -> None:
+        _check_all(self.strips, Strip, "strips")
+        _check_all(self.pins, Pin, "pins")
+        _check_all(self.keep_poses, numbers.Real, "keep_poses")
+        for strip in self.strips:
+            _check_strip(strip)
+        for pin in self.pins:
+            _check_choice(pin.joint, PIN_JOINTS, "joint to pin")
+            _check_range(f"The pin on the {pin.joint}", pin.start, pin.end)
+            _check_object(pin.target, f"The pin on the {pin.joint}")
+        for frame in self.keep_poses:
+            _check_whole(frame, "A kept pose's frame")
+        for name, owner in (("The path", self.path), ("What to face", self.facing)):
+            if owner is not None:
+                _check_object(owner, name)
+        _check_whole(self.seed, "The seed")
+        _check_choice(self.prior, PRIORS, "prior")
+        _check_choice(self.body_part, BODY_PARTS, "body part")
+        _check_choice(self.root_motion, ROOT_MOTIONS, "root motion")
+        if self.variations not in range(1, MAX_VARIATIONS + 1):
+            raise MotionError(f"{self.variations!r} variations cannot be made. Ask for 1 to {MAX_VARIATIONS}.")
+        if self.body_part != "all" and (self.loop or self.path):
+            raise MotionError("A part of the body cannot follow a path or loop by itself. Generate the whole body.")
+
+
+def _check_strip(strip: Strip) -> None:
+    if not isinstance(strip.prompt, str) or not isinstance(strip.blend_prompt, str):
+        raise MotionError(f"The prompt {strip.prompt!r} is not text. Write a strip as Strip(prompt, start, end).")
+    _check_range(f'The strip "{strip.prompt[:40]}"', strip.start, strip.end)
+    _check_whole(strip.seed or 0, "A strip's seed")
+    if not isinstance(strip.speed or 0, numbers.Real) or not isinstance(strip.blend_weight, numbers.Real):
+        raise MotionError(f'The speed or the blend weight of "{strip.prompt[:40]}" is not a number.')
+
+
+def _check_all(items: object, kind: type, name: str) -> None:
+    if not isinstance(items, list | tuple | range) or not all(isinstance(item, kind) for item in items):
+        raise MotionError(f"{name} must be a list of {'frames' if kind is numbers.Real else 'api.' + kind.__name__}.")
+
+
+def _check_whole(value: object, name: str) -> None:
+    if not isinstance(value, numbers.Real) or value % 1 != 0:
+        raise MotionError(f"{name} is {value!r}. Use a whole number.")
+
+
+def _check_range(name: str, start: int, end: int) -> None:
+    for frame in (start, end):
+        _check_whole(frame, f"{name} has a frame that")
+    if end < start:
+        raise MotionError(f"{name} ends at frame {end}, before it starts at {start}. Swap the two.")
+    if max(abs(start), abs(end)) > MAX_FRAME:
+        raise MotionError(f"{name} lies past frame {MAX_FRAME}, which is Blender's limit. Shorten or move it.")
+
+
+def _check_choice(value: object, choices: Sequence[str], name: str) -> None:
+    if value not in choices:
+        raise MotionError(f"{value!r} is no {name}. Choose one of: {', '.join(choices)}.")
+
+
+def _check_object(owner: object, name: str) -> None:
+    try:
+        if isinstance(owner, Object) and owner.name:
+            return
+    except ReferenceError:
+        raise MotionError(f"{name} uses an object that has been deleted. Choose another.") from None
+    raise MotionError(f"{name} needs an object, and got {owner!r}. Choose one from the scene.")

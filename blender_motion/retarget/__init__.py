@@ -1,0 +1,1 @@
+"""Between the model's body and any humanoid rig. NumPy only."""

@@ -1,0 +1,116 @@
+"""Plants a foot: locks each footprint, rolls the foot over it, and lifts it clear between steps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core import rotations
+from ..core.arrays import Array, length, runs, smooth, spread
+from ..core.skeleton import LEFT, UP
+from .figure import Sole
+
+FLAT_RADIANS = 0.12  # a smaller pitch is a flat foot
+MAX_TWIST_RADIANS = 0.6  # beyond this a planted foot pivots with the leg
+MAX_DRIFT = 0.22  # metres that the model's foot may slide before that becomes a step
+STEP_SECONDS = 0.3
+EASE_SECONDS = 0.3
+CLEARANCE = 0.035
+
+
+@dataclass(frozen=True)
+class Foot:
+    ankle: Array  # (frames, 3)
+    turn: Array  # (frames, 3, 3)
+    toe_turn: Array
+    planted: Array  # (frames,) bool
+
+
+def plant(ankle: Array, turn: Array, contact: Array, sole: Sole, kept: Array, fps: float) -> Foot:
+    """On a floor at z = 0. At the `kept` frames the foot is the user's, and the footprints there follow it."""
+    count = len(ankle)
+    yaw = np.unwrap(np.arctan2(turn[:, 1, 0], turn[:, 0, 0]))
+    unturned = rotations.about_z(-yaw) @ turn
+    pitch = np.arctan2(unturned[:, 2, 1], unturned[:, 1, 1])  # above zero with the heel up
+    prints = ankle - rotations.rotate(rotations.about_z(yaw), _ankle_over_print(pitch, sole))
+    height = _height(ankle, turn, sole)
+    resting = (height < 0.03) & (length(np.gradient(prints[:, :2], axis=0)) * fps < 0.3) if count > 1 else False
+    planted = ((contact > 0.5) | resting) & (pitch > -1.0) & (pitch < 1.4) & (np.abs(turn[:, 2, 0]) < 0.7) & (height < 0.15)
+    planted[kept] &= height[kept] < 0.04
+    stances = [part for run in runs(_without_flicker(planted, prints, fps)) for part in _split(*run, prints, yaw, kept, fps)]
+
+    planted, footprints, headings = np.zeros(count, bool), prints * [1, 1, 0], yaw.copy()
+    for start, stop in stances:
+        fixed = kept[(kept >= start) & (kept < stop)]
+        frames = fixed if len(fixed) else np.arange(start, stop)
+        planted[start:stop] = True
+        footprints[start:stop, :2], headings[start:stop] = prints[frames, :2].mean(0), yaw[frames].mean()
+    headings += _beyond(yaw - headings, MAX_TWIST_RADIANS)
+    rolled = _beyond(smooth(pitch, fps / 40), FLAT_RADIANS)
+    facing = rotations.about_z(headings)
+    locked_ankle = footprints + rotations.rotate(facing, _ankle_over_print(rolled, sole))
+    locked_turn = facing @ rotations.from_vectors(rolled[:, None] * LEFT)
+
+    changes = np.hstack([locked_ankle - ankle, rotations.to_vectors(locked_turn @ rotations.inverse(turn))]) * planted[:, None]
+    frames = np.union1d(np.flatnonzero(planted), kept)
+    changes = spread(frames, changes[frames], count, EASE_SECONDS * fps)
+    ankle, turn = ankle + changes[:, :3], rotations.from_vectors(changes[:, 3:]) @ turn
+
+    frames = np.flatnonzero(planted)
+    toe_bend = spread(frames, np.clip(rolled[frames], 0, 1.0), count, 0.15 * fps)
+    toe_turn = turn @ rotations.from_vectors(-toe_bend[:, None] * LEFT)
+    tip_height = (ankle + turn @ sole.ball + toe_turn @ (sole.tip - sole.ball))[:, 2]
+    lift = np.maximum(_clearance(ankle, frames, fps) - np.minimum(_height(ankle, turn, sole), tip_height), 0) * ~planted
+    return Foot(ankle + lift[:, None] * UP, turn, toe_turn, planted)
+
+
+def _beyond(values: Array, dead_zone: float) -> Array:
+    return np.asarray(values - np.clip(values, -dead_zone, dead_zone))
+
+
+def _height(ankle: Array, turn: Array, sole: Sole) -> Array:
+    """How far the heel or the ball, whichever is lower, is above where it rests."""
+    rises = [turn[:, 2] @ point - point[2] for point in (sole.heel, sole.ball)]
+    return np.asarray(ankle[:, 2] - sole.ankle_height + np.minimum(*rises))
+
+
+def _ankle_over_print(pitch: Array, sole: Sole) -> Array:
+    """The ankle from the floor under a flat foot's ankle. The heel rolls under a still ankle; the ball is a hinge."""
+    tilt = rotations.from_vectors(pitch[:, None] * LEFT)
+    on_heel = (sole.heel - tilt @ sole.heel) * UP
+    return np.asarray(np.where(pitch[:, None] > 0, sole.ball - tilt @ sole.ball, on_heel) + sole.ankle_height * UP)
+
+
+def _without_flicker(planted: Array, prints: Array, fps: float) -> Array:
+    """Joins stances that are parted by a moment in which the foot goes nowhere."""
+    planted = planted.copy()
+    for start, stop in runs(~planted):
+        inside = start > 0 and stop < len(planted)
+        if inside and stop - start < 0.2 * fps and length(prints[start : stop + 1] - prints[start - 1]).max() < 0.06:
+            planted[start:stop] = True
+    return planted
+
+
+def _split(start: int, stop: int, prints: Array, yaw: Array, kept: Array, fps: float) -> list[tuple[int, int]]:
+    """A stance, cut by a step wherever the foot has to end up somewhere else."""
+    step, stances = max(round(STEP_SECONDS * fps), 2), []
+    while stop - start > 3 * step:
+        moved = length(prints[start:stop, :2] - prints[start, :2]) / MAX_DRIFT + np.abs(yaw[start:stop] - yaw[start]) / 2 > 1
+        fixed = kept[(kept >= start) & (kept < stop)]
+        moved[fixed - start] |= length(prints[fixed, :2] - prints[fixed[:1], :2]) > 0.02
+        if not moved.any():
+            break
+        landing = start + int(np.clip(moved.argmax(), 2 * step, stop - start - step))
+        stances.append((start, landing - step))
+        start = landing
+    return [*stances, (start, stop)]
+
+
+def _clearance(ankle: Array, planted_frames: Array, fps: float) -> Array:
+    """How high the foot has to be: a foot that has left its print, or has not reached the next, may not scuff."""
+    if not len(planted_frames):
+        return np.zeros(len(ankle))
+    after = np.searchsorted(planted_frames, np.arange(len(ankle)))
+    nearest = planted_frames[np.clip([after - 1, after], 0, len(planted_frames) - 1)]
+    away = length(ankle[nearest][..., :2] - ankle[:, :2]).min(0)
+    stepping = spread(planted_frames, np.ones(len(planted_frames)), len(ankle), fps)
+    return np.asarray(CLEARANCE * np.tanh(away / CLEARANCE) * stepping)

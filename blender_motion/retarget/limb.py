@@ -1,0 +1,85 @@
+"""Two-bone limbs: their shape at rest, and the hinge IK that poses them."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ..core import rotations, skeleton
+from ..core.arrays import Array, length, unit
+from ..core.skeleton import JOINT
+
+ARM, LEG = ("upper_arm", "forearm", "hand"), ("thigh", "shin", "foot")
+
+
+@dataclass(frozen=True)
+class Bend:
+    """A posed limb, as (frames, 3) unit vectors."""
+
+    upper: Array
+    lower: Array
+    hinge: Array  # the axis that turns `upper` toward `lower`
+
+    @classmethod
+    def of(cls, upper: Array, lower: Array, hinge_when_straight: Array) -> "Bend":
+        upper, lower = unit(upper), unit(lower)
+        hinge = np.cross(upper, lower)
+        # A joint bent slightly the wrong way must not turn the whole limb round.
+        backward = np.minimum(np.einsum("...i,...i", hinge, hinge_when_straight), 0)[..., None]
+        return cls(upper, lower, unit(hinge + (0.25 - backward) * hinge_when_straight))
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A limb at rest."""
+
+    upper: Array  # (3,) from the first joint to the second
+    lower: Array
+    hinge: Array
+
+    @property
+    def length(self) -> float:
+        return float(length(self.upper) + length(self.lower))
+
+    def span(self, bend: Bend) -> Array:
+        """From the first joint to the last."""
+        return np.asarray(bend.upper * length(self.upper) + bend.lower * length(self.lower))
+
+    def bend(self, upper_rotations: Array, lower_rotations: Array) -> Bend:
+        return Bend.of(upper_rotations @ self.upper, lower_rotations @ self.lower, upper_rotations @ self.hinge)
+
+    def rotations(self, bend: Bend) -> tuple[Array, Array]:
+        """What turns the upper and the lower part from rest into the bend."""
+        upper = rotations.from_axes(bend.upper, bend.hinge) @ rotations.from_axes(self.upper, self.hinge).T
+        return upper, rotations.from_axes(bend.lower, bend.hinge) @ self.lower_frame.T
+
+    @property
+    def lower_frame(self) -> Array:
+        return rotations.from_axes(self.lower, self.hinge)
+
+    def reach(self, span: Array, like: Bend) -> Bend:
+        """The bend that covers `span`, or comes nearest without stretching, and that bends the way `like` does."""
+        a, b, axis = length(self.upper), length(self.lower), unit(span)
+        distance = np.clip(length(span), abs(a - b) + 0.02 * self.length, 0.9999 * self.length)[:, None]
+        hinge = rotations.rotate(rotations.between(like.upper + like.lower, axis), like.hinge)
+        outward = unit(np.cross(axis, hinge))
+        along = (a * a - b * b + distance**2) / (2 * distance)
+        upper = axis * along + outward * np.sqrt(np.maximum(a * a - along**2, 0))
+        return Bend(upper / a, (axis * distance - upper) / b, np.cross(outward, axis))
+
+
+@cache
+def model_shape(side: str, names: tuple[str, ...]) -> Shape:
+    upper, lower = (skeleton.OFFSETS[JOINT[f"{side}_{name}"]] for name in names[1:])
+    return Shape(upper, lower, skeleton.LEFT if names == LEG else skeleton.UP * (-1 if side == "left" else 1))
+
+
+def rig_shape(side: str, names: tuple[str, ...], points: Array) -> Shape:
+    """From a rig's three joints, with the rig facing -Y. An elbow that is bent at rest shows its own hinge."""
+    upper, lower = np.diff(points, axis=0)
+    model = model_shape(side, names)
+    hinge = rotations.between(model.upper, upper) @ model.hinge
+    shown = np.cross(unit(upper), unit(lower))
+    if names == ARM and length(shown) > 0.25 and unit(shown) @ hinge > 0:
+        hinge = unit(shown)
+    return Shape(upper, lower, hinge)

@@ -1,0 +1,152 @@
+"""Decides which bone plays each joint: by name, else by shape, with the user's corrections on top."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..core import skeleton
+from ..core.arrays import Array, length, unit
+from ..core.errors import MotionError
+from ..core.skeleton import SIDES
+from . import by_name, by_shape
+from .limb import ARM, LEG
+from .rig import OBJECT, Rig
+
+JOINTS = (*skeleton.NAMES, "root", *(f"{side}_{joint}" for joint in ("clavicle", "toe") for side in SIDES))
+LIMBS = (ARM, LEG)
+_REQUIRED = ("hips", *(f"{side}_{joint}" for limb in LIMBS for joint in limb[:2] for side in SIDES))
+
+
+@dataclass(frozen=True)
+class BoneMap:
+    source: str  # the rig's family, or "shape"
+    bones: dict[str, int]  # by joint, and by control such as "left_foot_ik"
+    shown_by: dict[str, int] = field(default_factory=dict)
+    control_rig: bool = False  # then only the mapped bones may be keyed, not those between them
+
+    def names(self, rig: Rig) -> dict[str, str]:
+        return {joint: rig.bones[self.bones[joint]].name for joint in JOINTS if joint in self.bones}
+
+    def witness(self, joint: str) -> int:
+        """The bone whose pose shows where the joint is."""
+        return self.shown_by.get(joint, self.bones[joint])
+
+
+def map_bones(rig: Rig, corrections: Mapping[str, str] | None = None) -> BoneMap:
+    """`corrections` maps joints to bone names. An empty name leaves the joint unmapped."""
+    corrections = corrections or {}
+    for joint, name in corrections.items():
+        if joint not in JOINTS:
+            raise MotionError(f"There is no joint named {joint!r}. The joints are {', '.join(JOINTS)}.")
+        if name and name not in rig.index:
+            raise MotionError(f'{rig.name} has no bone "{name}" for its {_spoken(joint)}. Correct the bone mapping.')
+
+    def corrected(bones: dict[str, int]) -> dict[str, int]:
+        bones = bones | {joint: rig.index[name] for joint, name in corrections.items() if name}
+        return {joint: bone for joint, bone in bones.items() if corrections.get(joint) != ""}
+
+    reason = None
+    for match in by_name.matches(rig):
+        bones = corrected(match.joints | match.controls)
+        fault = _fault(rig, bones)
+        if not fault and (corrections or not _is_back_to_front(rig, bones)):
+            if match.family.controls:
+                return BoneMap(match.family.name, bones, match.shown_by, control_rig=True)
+            return BoneMap(match.family.name, corrected(_completed(rig, bones)))
+        if len(match.joints) > 10:
+            reason = reason or fault
+    try:
+        bones = corrected(by_shape.find_joints(rig))
+        fault = _fault(rig, bones)
+    except MotionError as error:
+        bones = corrected({})
+        fault = _fault(rig, bones) and str(error)
+    if fault:
+        advice = "Correct the bone mapping." if corrections else "Choose a two-legged character, or map its bones by hand."
+        raise MotionError(f"{rig.name} is not a humanoid: {reason or fault}. {advice}")
+    return BoneMap("shape", corrected(_completed(rig, bones)))
+
+
+def body_axes(rig: Rig, bones: Mapping[str, int]) -> tuple[Array, Array]:
+    """The body's left and up in the armature's space. Up is a nearby axis of the armature or the world, if any."""
+    up = unit(_middle(rig, bones, "upper_arm") - _middle(rig, bones, "shin"))
+    own = max((*np.eye(3), *-np.eye(3)), key=lambda axis: axis @ up)
+    world = unit(np.linalg.solve(rig.world[:3, :3], skeleton.UP))
+    if own @ world > 0.97 or world @ up < 0.85:
+        up = own if own @ up > 0.85 else up
+    else:
+        up = world
+    left = sum(rig.heads[bones[f"left_{joint}"]] - rig.heads[bones[f"right_{joint}"]] for joint in ("thigh", "upper_arm"))
+    return unit(left - (left @ up) * up), up
+
+
+def _spoken(joint: str) -> str:
+    return joint.replace("_", " ")
+
+
+def _middle(rig: Rig, bones: Mapping[str, int], joint: str) -> Array:
+    return np.asarray(rig.heads[[bones[f"{side}_{joint}"] for side in SIDES]].mean(0))
+
+
+def _fault(rig: Rig, bones: dict[str, int]) -> str | None:
+    """Why these bones are no humanoid, if they are not."""
+    if missing := [joint for joint in _REQUIRED if joint not in bones]:
+        return f"it has no {_spoken(missing[0])}"
+    limbs = [bones[f"{side}_{joint}"] for side in SIDES for limb in LIMBS for joint in limb if f"{side}_{joint}" in bones]
+    if len({*limbs, bones["hips"]}) <= len(limbs):
+        return "one bone stands for two joints"
+    trunk = _middle(rig, bones, "upper_arm") - _middle(rig, bones, "thigh")
+    if unit(trunk) @ unit(_middle(rig, bones, "thigh") - _middle(rig, bones, "shin")) < 0.5:
+        return "its trunk does not rise from its legs, as if it stood on four"
+    for side in SIDES:
+        for upper, lower, end in ([f"{side}_{joint}" for joint in limb] for limb in LIMBS):
+            if bones[upper] not in rig.lineage(bones[lower]):
+                return f"its {_spoken(lower)} does not hang from its {_spoken(upper)}"
+            points = [*rig.heads[[bones[upper], bones[lower]]], rig.heads[bones[end]] if end in bones else rig.tails[bones[lower]]]
+            parts = length(np.diff(points, axis=0))
+            if parts.min() < (0.3 if end in bones else 0.05) * max(parts.max(), 0.1 * length(trunk)):
+                return f"its {_spoken(upper)} and {_spoken(lower)} are nothing alike in length"
+    if rig.common_ancestor(*(bones[joint] for joint in _REQUIRED)) is None:
+        return "its limbs do not hang from one trunk"
+    left, _ = body_axes(rig, bones)
+    if any((rig.heads[bones[f"left_{limb[0]}"]] - rig.heads[bones[f"right_{limb[0]}"]]) @ left <= 0 for limb in LIMBS):
+        return "its left arm and its left leg are on different sides"
+    return None
+
+
+def _is_back_to_front(rig: Rig, bones: dict[str, int]) -> bool:
+    """Whether the names have left and right swapped: the feet point behind."""
+    return bool(by_shape.forward_hint(rig, bones) @ np.cross(*body_axes(rig, bones)) < -0.06)
+
+
+def _completed(rig: Rig, bones: dict[str, int]) -> dict[str, int]:
+    """Adds the joints that follow from the hierarchy: spine, chest, neck, clavicles, toes and root."""
+    found: dict[str, int] = {}
+    left, up = body_axes(rig, bones)
+    arms, thighs = ([bones[f"{side}_{joint}"] for side in SIDES] for joint in ("upper_arm", "thigh"))
+    pelvis, trunk = rig.common_ancestor(bones["hips"], *thighs), rig.common_ancestor(bones["hips"], *thighs, *arms)
+    chest = rig.common_ancestor(*arms)
+    assert pelvis is not None and trunk is not None and chest is not None
+    if len(rig.lineage(chest)) > len(rig.lineage(trunk)) + 1 and (rig.heads[chest] - rig.heads[arms[0]]) @ up > 0.2 * length(rig.heads[arms[0]] - rig.heads[chest]):
+        chest = rig.parents[chest]  # Biped hangs its clavicles from the neck
+    hips = bones["hips"] if pelvis == bones["hips"] or bones["hips"] not in rig.lineage(chest) else pelvis
+    if chest != hips:
+        found["chest"] = chest
+    if spine := [bone for bone in rig.between(trunk, chest) if bone != hips]:
+        found["spine"] = spine[len(spine) // 2]
+    if "head" in bones and (neck := rig.between(chest, bones["head"])):
+        found["neck"] = neck[0]
+    for side, arm in zip(SIDES, arms, strict=True):
+        if collar := [bone for bone in rig.between(chest, arm) if bone not in rig.lineage(bones.get("head", chest))]:
+            found[f"{side}_clavicle"] = next((bone for bone in collar if rig.bones[bone].deforms), collar[0])
+        if (foot := bones.get(f"{side}_foot")) is not None:
+            ahead = (rig.heads - rig.heads[foot]) @ np.cross(left, up) / length(rig.heads[foot] - rig.heads[thighs[0]])
+            toes = [b for b in rig.children[foot] if ahead[b] > 0.04 and rig.bones[b].deforms and not rig.bones[b].constraints]
+            if toes and (len(toes) == 1 or sum(bool(rig.children[toe]) for toe in toes) <= 1):
+                found[f"{side}_toe"] = max(toes, key=lambda bone: (len(rig.children[bone]), ahead[bone]))
+    knee_height = _middle(rig, bones, "shin") @ up
+    low = [bone for bone in rig.lineage(trunk)[:-1] if rig.heads[bone] @ up < knee_height and not rig.bones[bone].connected]
+    if low and rig.parents[trunk] != OBJECT:
+        found["root"] = next((bone for bone in low if rig.bones[bone].name.casefold() == "root"), low[0])
+    return found | bones | {"hips": hips}

@@ -1,0 +1,183 @@
+"""What is stored on an armature object, and so in the .blend."""
+
+from collections.abc import Iterable
+from typing import Any, cast
+
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.types import Context, Object, PropertyGroup
+
+from ..core.shot import PIN_JOINTS, PRIORS
+from ..core.suggestions import SUGGESTIONS
+from ..pipeline.request import MAX_VARIATIONS, Pin, Request, Strip
+
+FORMAT = 1
+COLOURS = ((0.25, 0.5, 0.8), (0.85, 0.5, 0.2), (0.3, 0.62, 0.35), (0.7, 0.35, 0.65), (0.8, 0.3, 0.3), (0.2, 0.62, 0.62))
+
+# Settings are not animated, and have to survive on a library override.
+_STORED: dict[str, Any] = {"options": set(), "override": {"LIBRARY_OVERRIDABLE"}}
+_LISTED: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}}
+_SUGGESTING: dict[str, Any] = {"search": lambda self, context, text: SUGGESTIONS, "search_options": {"SUGGESTION"}}
+_PRIOR_LABELS = {"mdm": ("MDM", "Diffusion on the motion itself"), "morae": ("MoRAE", "Flow matching in a compact latent space")}
+
+
+def _keep_end_after_start(self: "StripSettings | PinSettings", context: Context) -> None:
+    if self.end < self.start:
+        self.end = self.start
+
+
+def _keep_start_before_end(self: "StripSettings | PinSettings", context: Context) -> None:
+    if self.start > self.end:
+        self.start = self.end
+
+
+class StripSettings(PropertyGroup):
+    prompt: StringProperty(name="Prompt", description="What the character does, in English", **_SUGGESTING, **_STORED)
+    start: IntProperty(name="Start", description="First frame", default=1, update=_keep_end_after_start, **_STORED)
+    end: IntProperty(name="End", description="Last frame", default=96, update=_keep_start_before_end, **_STORED)
+    seed: IntProperty(name="Strip Seed", description="Change it for another take of this strip", min=0, **_STORED)
+    locked: BoolProperty(name="Lock", description="Keep the animation that these frames have", **_STORED)
+    use_speed: BoolProperty(name="Set Speed", description="Type the speed, instead of leaving it to the prompt", **_STORED)
+    speed: FloatProperty(name="Speed", description="How fast the character travels", default=1.2, min=0, unit="VELOCITY", **_STORED)
+    blend_prompt: StringProperty(name="Blend With", description="A second prompt to mix in, such as a mood", **_SUGGESTING, **_STORED)
+    blend_weight: FloatProperty(
+        name="Amount", description="The second prompt's share", default=0.4, min=-1, max=2, soft_min=0, soft_max=1, subtype="FACTOR", **_STORED
+    )
+    colour: IntProperty(**_STORED)
+
+    def as_strip(self) -> Strip:
+        speed = self.speed if self.use_speed else None
+        return Strip(self.prompt, self.start, self.end, self.seed, speed, self.blend_prompt, self.blend_weight, self.locked)
+
+    def set_range(self, start: int, end: int) -> None:
+        self.start, self.end = start, end
+
+
+class PinSettings(PropertyGroup):
+    joint: EnumProperty(
+        name="Joint", description="What is pinned", items=[(j, j.replace("_", " ").title(), "", n) for n, j in enumerate(PIN_JOINTS)], **_STORED
+    )
+    target: PointerProperty(name="Target", description="The object whose origin the joint follows", type=Object, **_STORED)
+    start: IntProperty(name="Start", description="First frame", update=_keep_end_after_start, **_STORED)
+    end: IntProperty(name="End", description="Last frame", update=_keep_start_before_end, **_STORED)
+    rotation: BoolProperty(name="Rotation", description="Turn the bone as the target is turned", **_STORED)
+
+
+class KeptPose(PropertyGroup):
+    frame: IntProperty(name="Frame", description="The pose that the rig has in this frame is kept", **_STORED)
+
+
+class MappedBone(PropertyGroup):
+    """Its `name` is the joint's."""
+
+    bone: StringProperty(name="Bone", description="The bone that plays this joint. Empty leaves the joint out", **_STORED)
+    found: StringProperty(**_STORED)  # what was mapped automatically
+
+
+class Variation(PropertyGroup):
+    action: PointerProperty(type=bpy.types.Action, **_STORED)
+
+
+def _start_first_strip(self: "Settings", context: Context) -> None:
+    if self.first_prompt:
+        prompt, self.first_prompt = self.first_prompt, ""
+        assert context.scene
+        start = context.scene.frame_start
+        self.add_strip(prompt, start, start + default_frames(context) - 1)
+
+
+class Settings(PropertyGroup):
+    format: IntProperty(**_STORED)
+    first_prompt: StringProperty(name="Prompt", description="What the character does, in English", update=_start_first_strip, **_SUGGESTING, **_STORED)
+    strips: CollectionProperty(type=StripSettings, **_LISTED)
+    active_strip: IntProperty(name="Active Strip", description="The strip that is being edited", **_STORED)
+    path: PointerProperty(name="Path", description="A curve on the ground to travel along", type=Object, poll=lambda self, owner: owner.type == "CURVE", **_STORED)
+    facing: PointerProperty(name="Face", description="An object to keep facing", type=Object, **_STORED)
+    seed: IntProperty(name="Seed", description="The same seed gives the same keys; another gives another take", min=0, **_STORED)
+    prior: EnumProperty(name="Model", description="The motion model", items=[(p, *_PRIOR_LABELS[p], list(_PRIOR_LABELS).index(p)) for p in PRIORS], default=PRIORS[0], **_STORED)
+    pins: CollectionProperty(type=PinSettings, **_LISTED)
+    kept_poses: CollectionProperty(type=KeptPose, **_LISTED)
+    loop: BoolProperty(name="Loop", description="Run the end into the start, and repeat the curves", **_STORED)
+    body_part: EnumProperty(
+        name="Body",
+        description="What is generated. The rest keeps its animation",
+        items=[
+            ("all", "Whole Body", "Generate everything"),
+            ("upper", "Upper Body", "Spine, head and arms, over the existing legs"),
+            ("arms", "Both Arms", "The arms, over the existing body"),
+            ("left_arm", "Left Arm", "One arm, over the existing body"),
+            ("right_arm", "Right Arm", "One arm, over the existing body"),
+        ],
+        **_STORED,
+    )
+    root_motion: EnumProperty(
+        name="Travel On",
+        description="What carries the character's travel",
+        items=[
+            ("auto", "Automatic", "The root bone if there is one, otherwise the hips"),
+            ("root", "Root Bone", "The bone on the floor under the character, as game engines expect"),
+            ("hips", "Hips", "The hips, with the root left where it is"),
+            ("object", "Object", "The armature object"),
+            ("in_place", "In Place", "Nothing: the character stays where it stands"),
+        ],
+        **_STORED,
+    )
+    reduce_keys: BoolProperty(name="Reduce Keys", description="Thin the keys to Bézier curves that are easier to edit", **_STORED)
+    push_to_nla: BoolProperty(name="Push to NLA", description="Put the result on a new NLA track", **_STORED)
+    variation_count: IntProperty(name="Variations", description="How many takes to make at once", default=1, min=1, max=MAX_VARIATIONS, **_STORED)
+    variations: CollectionProperty(type=Variation, **_LISTED)
+    bones: CollectionProperty(type=MappedBone, **_LISTED)
+
+    def add_strip(self, prompt: str, start: int, end: int) -> StripSettings:
+        seed = max((strip.seed for strip in self.strips), default=-1) + 1
+        strip = cast(StripSettings, self.strips.add())
+        strip.prompt, strip.seed, strip.colour = prompt, seed, seed
+        strip.set_range(start, end)
+        self.active_strip, self.format = len(self.strips) - 1, FORMAT
+        return strip
+
+    def selected_strip(self) -> StripSettings | None:
+        return cast(StripSettings, self.strips[self.active_strip]) if 0 <= self.active_strip < len(self.strips) else None
+
+    def corrected_bones(self) -> dict[str, str]:
+        return {entry.name: entry.bone for entry in self.bones if entry.bone != entry.found}
+
+    def request(self, strips: Iterable[Strip] | None = None) -> Request:
+        return Request(
+            cast(Object, self.id_data),
+            [strip.as_strip() for strip in self.strips] if strips is None else list(strips),
+            path=self.path if self.body_part == "all" else None,
+            seed=self.seed,
+            prior=self.prior,
+            pins=[Pin(pin.joint, pin.target, pin.start, pin.end, pin.rotation) for pin in self.pins],
+            keep_poses=[pose.frame for pose in self.kept_poses],
+            loop=self.loop and self.body_part == "all",
+            facing=self.facing,
+            body_part=self.body_part,
+            root_motion=self.root_motion,
+            bones=self.corrected_bones(),
+            reduce_keys=self.reduce_keys,
+            push_to_nla=self.push_to_nla and self.variation_count == 1,
+            variations=self.variation_count,
+        )
+
+
+def default_frames(context: Context) -> int:
+    """A new strip's length: four seconds."""
+    assert context.scene
+    return round(4 * context.scene.render.fps / context.scene.render.fps_base)
+
+
+def settings_of(armature: Object) -> Settings:
+    return cast(Settings, getattr(armature, "motion_prior"))
+
+
+CLASSES = (StripSettings, PinSettings, KeptPose, MappedBone, Variation, Settings)
+
+
+def attach() -> None:
+    setattr(Object, "motion_prior", PointerProperty(type=Settings, override={"LIBRARY_OVERRIDABLE"}))
+
+
+def detach() -> None:
+    delattr(Object, "motion_prior")
