@@ -89,7 +89,7 @@ def _generate(options: argparse.Namespace) -> None:
     from .contact_sheet import save_contact_sheet
 
     generator = _generator(options)
-    result = generator.generate(shot)
+    result = generator.generate([shot])[0]
     take = result.take[: max(shot.frames - 1, 1)]
     save_bvh(take, options.out)
     if options.sheet:

@@ -20,10 +20,14 @@ def describe(device: torch.device) -> str:
     return "Apple GPU" if device.type == "mps" else "CPU"
 
 
-def training_dtype(device: torch.device) -> torch.dtype:
+def fast_dtype(device: torch.device) -> torch.dtype:
     """bfloat16 only where the hardware has it: emulated, it is a hundred times slower than float32."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if native else torch.float32
+
+
+def sampling_dtype(device: torch.device) -> torch.dtype:
+    return torch.float16 if device.type == "cuda" else fast_dtype(device)

@@ -4,6 +4,7 @@ import os
 import queue
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from functools import cache
@@ -15,9 +16,11 @@ from blender_motion.core.errors import MotionError
 if TYPE_CHECKING:
     from .sampling.generator import Generator
 
+REPORT_SECONDS = 0.05
+
 
 class Server:
-    """A request is {id, protocol, shots, describe} or {cancel}. Replies: {id, progress}, then results or an error."""
+    """A request is {id, protocol} with shots, describe or learn; or {cancel}. Replies: progress, then a result or an error."""
 
     def __init__(self, load: Callable[[], "Generator"], replies: IO[bytes]) -> None:
         self._load, self._replies = cache(load), replies
@@ -54,18 +57,30 @@ class Server:
         if request.get("protocol") != wire.PROTOCOL:
             versions = f"The add-on speaks protocol {request.get('protocol')} and the backend {wire.PROTOCOL}"
             raise MotionError(f"{versions}. Install the same version of both.")
-        generator, shots = self._load(), request.get("shots", [])
-        results = []
+        generator, reported = self._load(), 0.0
 
         def report(share: float) -> None:
+            nonlocal reported
             if request["id"] in self._cancelled:
                 raise MotionError("Cancelled.")
-            self._send({"id": request["id"], "progress": (len(results) + share) / len(shots), "device": generator.device_name})
+            if time.monotonic() > reported + REPORT_SECONDS:
+                reported = time.monotonic()
+                self._send({"id": request["id"], "progress": share, "device": generator.device_name})
 
-        for shot in shots:
-            results.append(generator.generate(shot, report))
-        traits = [generator.traits(text) for text in request.get("describe", [])]
-        return {"results": results, "traits": traits, "device": generator.device_name}
+        reply: wire.Message = {"device": generator.device_name}
+        if "shots" in request:
+            return reply | {"results": generator.generate(request["shots"], report)}
+        if "describe" in request:
+            return reply | {"traits": generator.traits(request["describe"], report)}
+        if "learn" in request:
+            from .training.train_style import learn_style
+
+            def nearest(text: str) -> str:
+                return generator.advisor.nearest_action(text).name
+
+            return reply | {"styles": learn_style(generator.library, request["learn"], nearest, report, request.get("steps"))}
+        generator.warm_up()
+        return reply
 
     def _send(self, message: wire.Message) -> None:
         self._replies.write(wire.encode(message))

@@ -1,6 +1,5 @@
 """What is asked of the backend: scaled to the model's body, over a floor at z = 0, and timed from the shot's start."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +12,9 @@ from .take import Take
 MAX_SECONDS = 30 * 60
 MAX_PROMPTS = 1000
 MAX_PROMPT_CHARACTERS = 10_000
+MAX_WEIGHT = 10
 MAX_SPEED = 12.0  # m/s
-PRIORS = ("mdm",)
+PRIORS = ("mdm", "morae")  # the first is the default
 PIN_JOINTS = ("left_hand", "right_hand", "left_foot", "right_foot", "head", "hips")
 
 
@@ -32,6 +32,8 @@ class Prompt:
     speed: float | None = None  # m/s
     blend_text: str = ""
     blend_weight: float = 0.0
+    style: str = ""  # the name of one of the shot's styles
+    style_weight: float = 1.0
 
     @property
     def frames(self) -> slice:
@@ -62,6 +64,45 @@ class Fragment:
 
 
 @dataclass(frozen=True)
+class Example:
+    """Motion to learn a style from."""
+
+    text: str
+    take: Take
+
+
+@dataclass(frozen=True)
+class Style:
+    """A learned adapter for one prior."""
+
+    name: str
+    fingerprint: str  # of the prior's weights
+    values: Array
+
+
+@dataclass(frozen=True)
+class Partner:
+    """The second character. It has a space of its own, in which it too has the model's size."""
+
+    heading: float  # that space, seen from the first character's
+    origin: Array  # (3,)
+    scale: float = 1.0
+    fragments: tuple[Fragment, ...] = ()
+    clearance: float = 0.3  # the least distance between the two trunks, in the first character's metres
+
+
+@dataclass(frozen=True)
+class Touch:
+    """Frames in which a hand is meant to be on a joint of the other character."""
+
+    who: int  # 0 for the first character's hand, 1 for the partner's
+    hand: str
+    joint: str
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
 class Shot:
     prompts: tuple[Prompt, ...]
     seed: int = 0
@@ -73,6 +114,8 @@ class Shot:
     fragments: tuple[Fragment, ...] = ()
     arm_scale: float = 1.0  # how far the character reaches, relative to the model
     loop: bool = False
+    styles: tuple[Style, ...] = ()
+    partner: Partner | None = None
 
     def __post_init__(self) -> None:
         check_size(len(self.prompts), max((prompt.end for prompt in self.prompts), default=0))
@@ -94,6 +137,8 @@ class Result:
     take: Take
     path_distances: Array | None = None  # (frames,) how far along the path the body is
     notes: tuple[str, ...] = ()  # what the user should know
+    partner: Take | None = None
+    touches: tuple[Touch, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -122,5 +167,5 @@ def _check_prompt(prompt: Prompt) -> None:
         raise MotionError(f'"{prompt.text}" has no length. Give it a duration above zero.')
     if prompt.speed is not None and not 0 <= prompt.speed <= MAX_SPEED:
         raise MotionError(f'The speed of "{prompt.text}" is out of range. Use 0 to {MAX_SPEED:g} m/s at human size.')
-    if not math.isfinite(prompt.blend_weight):
-        raise MotionError(f'The blend weight of "{prompt.text}" is not a number. Use 0 to 1.')
+    if not all(abs(weight) <= MAX_WEIGHT for weight in (prompt.blend_weight, prompt.style_weight)):
+        raise MotionError(f'The blend or style weight of "{prompt.text}" is out of range. Use about 0 to 1.')

@@ -13,7 +13,7 @@ from typing import IO, Any
 import numpy as np
 
 from .errors import MotionError
-from .shot import Fragment, Prompt, Result, Shot, Target, Traits
+from .shot import Example, Fragment, Partner, Prompt, Result, Shot, Style, Target, Touch, Traits
 from .take import Take
 
 PROTOCOL = 1
@@ -22,7 +22,7 @@ MAX_MESSAGE_BYTES = 256 * 2**20
 
 Message = dict[str, Any]
 _SIZES = struct.Struct("<II")
-_CLASSES = {kind.__name__: kind for kind in (Shot, Prompt, Target, Fragment, Result, Take, Traits)}
+_CLASSES = {kind.__name__: kind for kind in (Shot, Prompt, Target, Fragment, Partner, Style, Example, Result, Take, Touch, Traits)}
 
 
 def encode(message: Message) -> bytes:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core import rotations
-from ..core.arrays import Array, length, runs, smooth, spread
+from ..core.arrays import Array, length, runs, smooth, smoothstep, spread
 from ..core.skeleton import LEFT, UP
 from .figure import Sole
 
@@ -14,7 +14,9 @@ MAX_TWIST_RADIANS = 0.6  # beyond this a planted foot pivots with the leg
 MAX_DRIFT = 0.22  # metres that the model's foot may slide before that becomes a step
 STEP_SECONDS = 0.3
 EASE_SECONDS = 0.3
-CLEARANCE = 0.035
+HUMAN_FOOT = 0.14  # from the ankle to the ball
+CLEARANCE = 0.03
+CLEARANCE_REACH = 0.06  # how far from its print a foot has risen most of that
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,10 @@ def plant(ankle: Array, turn: Array, contact: Array, sole: Sole, kept: Array, fp
     yaw = np.unwrap(np.arctan2(turn[:, 1, 0], turn[:, 0, 0]))
     unturned = rotations.about_z(-yaw) @ turn
     pitch = np.arctan2(unturned[:, 2, 1], unturned[:, 1, 1])  # above zero with the heel up
+    # On a long rigid foot the model's push-off would throw the ankle up, and the knee with it.
+    easing = np.clip(pitch, 0, 1.4) * (min(HUMAN_FOOT / max(-sole.ball[1], 1e-6), 1) - 1) * smoothstep((0.6 - ankle[:, 2]) / 0.3)
+    easing *= smoothstep(turn[:, 2, 2] / 0.3)
+    pitch, turn = pitch + easing, turn @ rotations.from_vectors(easing[:, None] * LEFT)
     prints = ankle - rotations.rotate(rotations.about_z(yaw), _ankle_over_print(pitch, sole))
     height = _height(ankle, turn, sole)
     resting = (height < 0.03) & (length(np.gradient(prints[:, :2], axis=0)) * fps < 0.3) if count > 1 else False
@@ -56,11 +62,15 @@ def plant(ankle: Array, turn: Array, contact: Array, sole: Sole, kept: Array, fp
     ankle, turn = ankle + changes[:, :3], rotations.from_vectors(changes[:, 3:]) @ turn
 
     frames = np.flatnonzero(planted)
-    toe_bend = spread(frames, np.clip(rolled[frames], 0, 1.0), count, 0.15 * fps)
-    toe_turn = turn @ rotations.from_vectors(-toe_bend[:, None] * LEFT)
-    tip_height = (ankle + turn @ sole.ball + toe_turn @ (sole.tip - sole.ball))[:, 2]
-    lift = np.maximum(_clearance(ankle, frames, fps) - np.minimum(_height(ankle, turn, sole), tip_height), 0) * ~planted
-    return Foot(ankle + lift[:, None] * UP, turn, toe_turn, planted)
+    short = np.maximum(_clearance(ankle, frames, fps) - _height(ankle, turn, sole), 0) * ~planted
+    lift = np.maximum(smooth(short, fps / 20) * (1 - spread(frames, np.ones(len(frames)), count, 0.12 * fps)), 0.6 * short)
+    ankle = ankle + lift[:, None] * UP
+    # The toes stay on the floor while the heel rises, and straighten only as the ball leaves it.
+    ball_rise = np.maximum((ankle + turn @ sole.ball)[:, 2] - sole.ball[2] - sole.ankle_height, 0)
+    droop = np.arcsin(np.minimum(ball_rise / max(sole.ball[1] - sole.tip[1], 0.02), 1))
+    toe_bend = np.clip(np.arcsin(np.clip(turn[:, 2, 1], -1, 1)) - droop, 0, 1.0) * (sole.tip[1] < sole.ball[1])
+    toe_bend = np.where(planted, toe_bend, np.maximum(smooth(toe_bend, fps / 24), toe_bend))
+    return Foot(ankle, turn, turn @ rotations.from_vectors(-toe_bend[:, None] * LEFT), planted)
 
 
 def _beyond(values: Array, dead_zone: float) -> Array:
@@ -113,4 +123,4 @@ def _clearance(ankle: Array, planted_frames: Array, fps: float) -> Array:
     nearest = planted_frames[np.clip([after - 1, after], 0, len(planted_frames) - 1)]
     away = length(ankle[nearest][..., :2] - ankle[:, :2]).min(0)
     stepping = spread(planted_frames, np.ones(len(planted_frames)), len(ankle), fps)
-    return np.asarray(CLEARANCE * np.tanh(away / CLEARANCE) * stepping)
+    return np.asarray(CLEARANCE * np.tanh(away / CLEARANCE_REACH) * stepping)

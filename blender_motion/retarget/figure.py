@@ -125,12 +125,7 @@ class Figure:
 
     def _joint_points(self, side: str, names: tuple[str, ...]) -> Array:
         upper, lower = (self.map.bones[f"{side}_{name}"] for name in names[:2])
-        rig, end = self.rig, self.map.bones.get(f"{side}_{names[2]}")
-        if end is not None:
-            return np.asarray(rig.heads[[upper, lower, end]])
-        beyond = rig.heads[rig.children[lower]]
-        beyond = beyond[length(beyond - rig.heads[lower]) > 0.6 * length(rig.heads[lower] - rig.heads[upper])]
-        return np.array([rig.heads[upper], rig.heads[lower], beyond.mean(0) if len(beyond) else rig.tails[lower]])
+        return self.rig.limb_points(upper, lower, self.map.bones.get(f"{side}_{names[2]}"))
 
     def _limb(self, side: str, names: tuple[str, ...], placed: Array) -> Limb:
         points = transformed(placed, self._joint_points(side, names))
@@ -156,7 +151,9 @@ class Figure:
         skin = skin[np.abs(skin[:, 1] - ankle[1]) < 0.6] - ankle
         front, back = (skin[:, 1].min(), skin[:, 1].max()) if len(skin) else (-0.16, 0.04)
         heel, tip = np.array([0, back, -ankle[2]]), np.array([0, front, -ankle[2]])
-        return Sole(heel, tip if toe is None else self.heads[toe] - ankle, tip, float(ankle[2]))
+        # A toe bone that starts under the ankle is really the foot, and nothing to roll over.
+        rolls = toe is not None and (self.heads[toe] - ankle)[1] < 0.4 * front
+        return Sole(heel, self.heads[toe] - ankle if rolls else tip, tip, float(ankle[2]))
 
 
 def direction(figure: Figure, bone: int) -> Array:

@@ -103,9 +103,8 @@ def _fault(rig: Rig, bones: dict[str, int]) -> str | None:
         for upper, lower, end in ([f"{side}_{joint}" for joint in limb] for limb in LIMBS):
             if bones[upper] not in rig.lineage(bones[lower]):
                 return f"its {_spoken(lower)} does not hang from its {_spoken(upper)}"
-            points = [*rig.heads[[bones[upper], bones[lower]]], rig.heads[bones[end]] if end in bones else rig.tails[bones[lower]]]
-            parts = length(np.diff(points, axis=0))
-            if parts.min() < (0.3 if end in bones else 0.05) * max(parts.max(), 0.1 * length(trunk)):
+            parts = length(np.diff(rig.limb_points(bones[upper], bones[lower], bones.get(end)), axis=0))
+            if parts.min() < 0.25 * max(parts.max(), 0.1 * length(trunk)):
                 return f"its {_spoken(upper)} and {_spoken(lower)} are nothing alike in length"
     if rig.common_ancestor(*(bones[joint] for joint in _REQUIRED)) is None:
         return "its limbs do not hang from one trunk"

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Array, length
 
 OBJECT = -1  # stands for the armature object where a bone's index is expected
 
@@ -84,6 +84,17 @@ class Rig:
         """The bones strictly between the two, downward. None if they are not related so."""
         line = self.lineage(bone)
         return line[line.index(ancestor) + 1 : -1] if ancestor in line else []
+
+    def limb_points(self, upper: int, lower: int, end: int | None) -> Array:
+        """(3, 3) a limb's joints. With no end bone, the last is among the lower bone's children, or at its tail."""
+        first, middle = self.heads[upper], self.heads[lower]
+        if end is not None:
+            return np.array([first, middle, self.heads[end]])
+        # A tail is often an importer's guess, of any length.
+        for points in (self.heads[self.children[lower]], self.tails[[lower]]):
+            if len(beyond := points[length(points - middle) > 0.5 * length(middle - first)]):
+                return np.array([first, middle, beyond.mean(0)])
+        return np.array([first, middle, 2 * middle - first])
 
     def common_ancestor(self, *bones: int) -> int | None:
         shared = [level[0] for level in zip(*map(self.lineage, bones), strict=False) if len(set(level)) == 1]

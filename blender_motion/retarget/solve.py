@@ -25,6 +25,7 @@ ROOT_MOTIONS = ("auto", "root", "hips", "object", "in_place")
 BLEND_SECONDS = 0.35  # over which the motion meets a kept pose
 EASY_STRAIGHTNESS = 0.985  # of the leg's length; straighter than this, a knee pops
 MAX_CROUCH = 0.15
+SOFT_REACH = 0.02
 _ABOVE_HIPS = slice(JOINT["spine"], JOINT["left_thigh"])
 
 
@@ -84,8 +85,9 @@ class _Solver:
         for leg, bend, foot in zip(figure.legs, bends, feet, strict=True):
             base = self._base(leg)
             span = foot.ankle - base
-            limit = np.where(foot.planted | (leg.joints[2] in self._pins), np.inf, _easy_reach(leg, bend))
-            self._aim(leg, base, leg.shape.reach(unit(span) * np.minimum(length(span), limit)[:, None], bend), foot.turn)
+            free = ~foot.planted & (leg.joints[2] not in self._pins)
+            drawn_in = unit(span) * np.maximum(length(span) - _easy_reach(leg, bend), 0)[:, None] * free[:, None]
+            self._aim(leg, base, leg.shape.reach(span - drawn_in, bend), foot.turn)
             aim_toes(figure, self._pose, leg, foot.toe_turn)
         lower = {figure.carrier, figure.map.bones["hips"], *(bone for leg in figure.legs for bone in figure.rig.lineage(leg.upper))}
         by_piece = {"back": [bone for bone in self._trunk if bone not in lower]}
@@ -162,7 +164,8 @@ class _Solver:
         self._pose.aim(self._figure.carrier, self._carrier_turn, self._carrier_head + self._pelvis)
 
     def _base(self, limb: Limb) -> Array:
-        return self._pose[limb.upper].head
+        """Where the limb starts once it is keyed, which clears any location that its first bone has now."""
+        return self._pose.carried(self._figure.rig.parents[limb.upper], limb.points[0])
 
     def _joint(self, name: str) -> Array:
         bones = self._figure.map
@@ -196,7 +199,7 @@ class _Solver:
         for leg, foot, bend in zip(self._figure.legs, feet, bends, strict=True):
             span = self._base(leg) - foot.ankle
             height = np.sqrt(np.maximum(_easy_reach(leg, bend) ** 2 - length(span[:, :2]) ** 2, 0))
-            drops.append(np.clip(span[:, 2] - height, 0, MAX_CROUCH) * (foot.planted | (leg.joints[2] in self._pins)))
+            drops.append(np.minimum(_soft_excess(span[:, 2] - height), MAX_CROUCH) * (foot.planted | (leg.joints[2] in self._pins)))
         drop = envelope(np.maximum(*drops), self._fps / 16)
         self._shift(-(drop - self._blended(drop[self._kept]))[:, None] * UP)
 
@@ -251,6 +254,11 @@ class _Solver:
     def _object_matrices(self) -> Array:
         on_stage = np.broadcast_to(affine(*self._placement), (self._count, 4, 4))
         return np.asarray(np.linalg.inv(self._figure.stage_from_world) @ on_stage @ self._figure.stage_from_rest)
+
+
+def _soft_excess(values: Array) -> Array:
+    """The part above zero, with the corner rounded: a knee would show it."""
+    return np.asarray(np.where(values > SOFT_REACH, values, np.maximum(values + SOFT_REACH, 0) ** 2 / (4 * SOFT_REACH)))
 
 
 def _easy_reach(limb: Limb, like: Bend) -> Array:

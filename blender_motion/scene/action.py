@@ -147,7 +147,7 @@ class _Writer:
         """Empties the curves that are replaced whole, and secures the outside of the others."""
         first, last, around = self._first, self._last, self._performance.surroundings
         for curve in filter(None, self._existing(owner, name)):
-            start, end = curve.range()
+            start, end = (round(frame, 2) for frame in curve.range())
             inside = start >= first and end <= last and not (around.before or around.after)
             if inside or self._performance.loop or not len(curve.keyframe_points) or is_cycle_within(curve, first, last):
                 del self._curves[curve.data_path, curve.array_index]

@@ -24,7 +24,7 @@ def _is_set_up() -> bool:
 
 
 class MOTION_PRIOR_UL_strips(UIList):
-    def draw_item(self, context: Context, layout: UILayout, data: Any, item: Any, *_: Any) -> None:  # type: ignore[override]
+    def draw_item(self, context: Context, layout: UILayout, data: Any, item: Any, icon: Any, active_data: Any, active_property: Any) -> None:  # type: ignore[override]
         split = layout.split(factor=0.6)
         split.label(text=item.prompt, translate=False)
         row = split.row()

@@ -32,6 +32,11 @@ def size(track):
     return sum(np.linalg.norm(track[f"left_{a}"][0] - track[f"left_{b}"][0]) for a, b in (("thigh", "shin"), ("shin", "foot"))) / HUMAN_LEG
 
 
+def rest_size(armature):
+    names, bones = api.bone_map(armature), armature.data.bones
+    return size({joint: np.array([armature.matrix_world @ bones[bone].head_local]) for joint, bone in names.items()})
+
+
 def foot_slide(track, fps=24):
     """The mean level speed of the ankles while they are within 1 cm of standing height, in m/s for a human."""
     speeds = []

@@ -35,14 +35,19 @@ def clean(trials: list[Trial]) -> list[Trial]:
         for piece in pieces:
             take = _raise_if_buried(replace(piece.take, world_rotations=piece.take.world_rotations @ correction))
             support = _support_height(take)
-            levelled = replace(piece, take=replace(take, hips=take.hips - support[:, None] * UP))
+            grounded = replace(piece, take=replace(take, hips=take.hips - support[:, None] * UP))
             # A lying body sinks into the floor, so only standing frames tell where the floor is.
             standing = take.hips[:, 2] - support > 0.6
             lying = np.abs(take.world_rotations[:, JOINT["chest"], 2, 2]) < 0.5
             floor = np.percentile(support[standing] if standing.any() else support, 10)
             off_floor = ndimage.binary_dilation((support > floor + 0.15) & ~lying, iterations=FPS // 2)
-            cleaned += [replace(part, take=_plant(part.take)) for part in _split(levelled, ~off_floor)]
+            cleaned += [replace(part, take=_plant(part.take)) for part in _split(grounded, ~off_floor)]
     return cleaned
+
+
+def levelled(take: Take) -> Take:
+    """One take set on the floor, with contacts marked."""
+    return _plant(replace(take, hips=take.hips - _support_height(take)[:, None] * UP))
 
 
 def find_contacts(take: Take) -> Array:

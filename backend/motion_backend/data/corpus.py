@@ -31,6 +31,8 @@ class Trial:
     description: str
     take: Take
     captions: tuple[Caption, ...]
+    partner: str = ""  # the other person's trial, on the same floor and clock
+    first: int = 0  # where in the recording this part starts
 
     @property
     def subject(self) -> str:
@@ -43,7 +45,7 @@ class Trial:
             for c in self.captions
             if min(c.stop, stop) - max(c.start, start) > 0.8 * (c.stop - c.start)
         )
-        return Trial(self.name, self.description, self.take[start:stop], captions)
+        return Trial(self.name, self.description, self.take[start:stop], captions, self.partner, self.first + start)
 
 
 def read_corpus(folder: Path, split: str) -> list[Trial]:
@@ -62,7 +64,7 @@ def read_corpus(folder: Path, split: str) -> list[Trial]:
             frames = slice(row["first"], row["first"] + row["frames"])
             world_rotations = skeleton.to_world(rotations.from_vectors(vectors[frames] / 1000))
             take = Take(world_rotations, hips[frames], np.zeros((row["frames"], 2)))
-            trials.append(Trial(row["trial"], row["description"].strip(), take, tuple(captions[row["trial"]])))
+            trials.append(Trial(row["trial"], row["description"].strip(), take, tuple(captions[row["trial"]]), row.get("partner") or ""))
     return trials
 
 

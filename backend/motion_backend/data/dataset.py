@@ -33,6 +33,7 @@ class Pool:
 class Dataset:
     def __init__(self, trials: list[Trial]) -> None:
         self.features = [features.encode(trial.take) for trial in trials]
+        self.longest = int(max(map(len, self.features), default=0) / 1.1)
         self._cutter = Cutter(self.features)
         self._pools: list[Pool] = []
         labelled = find_spans(trials)

@@ -3,6 +3,9 @@
 import re
 
 _SUBJECTS = ("a person", "a man", "someone", "the character", "a woman", "the person", "he", "she", "a figure")
+_TAGS = ("loop", "animation", "now", "motion", "action", "clip", "here")
+_TAILS = ("for a moment", "in an empty room", "for a while", "without a pause", "as the scene begins", "naturally")
+_LEADS = ("a girl starts to", "make the character", "the actor begins to", "a lady decides to", "the hero has to")
 _DOUBLED = {"run", "jog", "sit", "hop", "skip", "spin", "stop", "step", "get", "put", "set", "jab", "hit", "dig", "mop"}
 _DOUBLED |= {"clap", "trot", "drag", "plod", "strut", "flip", "squat", "drop", "trip", "slip", "grab", "chat", "sob"}
 _DOUBLED |= {"shrug", "rub", "spar", "chop", "stir", "flap", "swim", "scan", "skid", "flag", "begin", "sidestep"}
@@ -12,15 +15,18 @@ _OPPOSITES = {"left": "right", "right": "left", "clockwise": "counterclockwise",
 def wordings(command: str) -> list[str]:
     """Short forms and sentences in equal number, repeating forms where needed. "=" marks a phrase with no verb."""
     if command.startswith("="):
-        return [command[1:]] * 4
+        return [command[1:]] * 6
     verb = command.split()[0].rstrip(",")
     rest = command[len(verb) :]
     clipped = re.sub(r" (the|their|a|an)\b", "", command)
     first, second, third = (_SUBJECTS[(len(command) + step) % len(_SUBJECTS)] for step in (0, 2, 5))
+    tag, tail, lead = (options[sum(command.encode()) % len(options)] for options in (_TAGS, _TAILS, _LEADS))
     present = _third_person(verb) + re.sub(r"\b(and|then) (?!out|knees|left|right|down)(\w+)", _conjugated, rest)
     return [
         *(command, command, clipped, _gerund(verb) + rest),
         *(f"a person {present}", f"{first} {present}", f"{second} {present}", f"{third} is {_gerund(verb)}{rest}"),
+        *(f"{clipped} {tag}", " ".join([*clipped.split()[1:], verb]) if len(clipped.split()) == 2 else clipped),
+        *(f"the man {present} {tail}".replace("their", "his"), f"{lead} {command}".replace("their", "her")),
     ]
 
 

@@ -1,51 +1,67 @@
 """Tells the user when a prompt will not be understood. It never changes what is generated."""
 
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cache
+from typing import TypeVar
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from blender_motion.core.shot import Prompt, normal_prompt
+from blender_motion.core.shot import PRIORS, Shot, normal_prompt
 
 from ..data.labels import Action, actions
-from ..models.text_encoder import MAX_TOKENS, TextEncoder
+from ..data.pairs import Interaction, interactions
+from ..models.text_encoder import MAX_TOKENS
+from .library import Library
 
 FAMILIAR = 0.5  # cosine similarity to the nearest command that training used
+FAMILIAR_PAIR = 0.7
+PIECES_A_WORD = 1.7  # the encoder's vocabulary cuts English words into fewer pieces than this
+
+Known = TypeVar("Known", Action, Interaction)
 
 
 class Advisor:
-    def __init__(self, encoder: TextEncoder, encode: Callable[[str], Tensor]) -> None:
-        self._encoder, self._encode = encoder, encode
+    def __init__(self, library: Library) -> None:
+        self._library, self._meanings = library, cache(self._encode_all)
 
-    def notes(self, prompts: tuple[Prompt, ...]) -> tuple[str, ...]:
+    def notes(self, shot: Shot) -> tuple[str, ...]:
+        prompts = [prompt for prompt in shot.prompts if not prompt.style]  # a style may know words of its own
         texts = dict.fromkeys(normal_prompt(text) for prompt in prompts for text in (prompt.text, prompt.blend_text))
-        return tuple(note for text in texts if text and (note := self._note(text)))
+        return tuple(note for text in texts if text and (note := self._note(text, bool(shot.partner))))
 
     def nearest_action(self, text: str) -> Action:
-        owners, known = self._known
-        return owners[int((known @ _meaning(self._encode(text))).argmax())]
+        return self._ranked(text, actions())[0][1]
 
-    def _note(self, text: str) -> str | None:
-        tokens = self._encode(text)
+    def _note(self, text: str, pair: bool) -> str | None:
+        tokens = len(self._library.encode(text))
         shown = text if len(text) <= 40 else text[:39] + "…"
-        if len(tokens) >= MAX_TOKENS:
+        if tokens >= MAX_TOKENS:
             return f'"{shown}" is too long, and only its start was read. Use one strip for each action.'
-        owners, known = self._known
-        likeness, nearest = (known @ _meaning(tokens)).topk(12)
-        if likeness[0] >= FAMILIAR:
+        ranked: Sequence[tuple[float, Action | Interaction]] = self._ranked(text, interactions()) if pair else self._ranked(text, actions())
+        if not any(letter.isascii() and letter.isalpha() for letter in text):
+            fault = "is not English, which is all that the model reads"
+        elif ranked[0][0] >= (FAMILIAR_PAIR if pair else FAMILIAR):
             return None
-        suggestions = ", ".join(f'"{name}"' for name in list(dict.fromkeys(owners[i].name for i in nearest.tolist()))[:3])
-        return f'"{shown}" is far from what the model has learned, which is English only. The nearest: {suggestions}.'
+        elif (tokens - 2) / len(text.split()) > PIECES_A_WORD or not text.isascii():
+            fault = "is not understood, and may not be English, which is all that the model reads"
+        else:
+            fault = f"is far from what the model has learned{' for two characters' * pair}"
+        nearest = list(dict.fromkeys(f'"{known.name}"' for _, known in ranked))[:3]
+        return f'"{shown}" {fault}. The nearest that it knows: {", ".join(nearest)}.'
 
-    @cached_property
-    def _known(self) -> tuple[list[Action], Tensor]:
-        pairs = [(action, command.lstrip("=")) for action in actions() for command in set(action.commands)]
-        pairs.sort(key=lambda pair: (len(pair[1]), pair[1]))
-        texts = [command for _, command in pairs]
-        encoded = [row for start in range(0, len(texts), 128) for row in self._encoder.encode(texts[start : start + 128])]
-        return [action for action, _ in pairs], torch.stack([_meaning(tokens) for tokens in encoded])
+    def _ranked(self, text: str, known: tuple[Known, ...]) -> list[tuple[float, Known]]:
+        owners, meanings = self._meanings(type(known[0]))
+        likeness, nearest = (meanings @ _meaning(self._library.encode(text))).topk(24)
+        return [(value, known[owners[n]]) for value, n in zip(likeness.tolist(), nearest.tolist(), strict=True)]
+
+    def _encode_all(self, kind: type) -> tuple[list[int], Tensor]:
+        said = [action.commands for action in actions()] if kind is Action else [i.wordings for i in interactions()]
+        pairs = sorted({(len(text), text.lstrip("="), n) for n, texts in enumerate(said) for text in texts})
+        encoder = self._library.encoder(self._library.prior(PRIORS[0]).config.text_encoder)
+        encoded = [row for n in range(0, len(pairs), 128) for row in encoder.encode([text for _, text, _ in pairs[n : n + 128]])]
+        return [owner for _, _, owner in pairs], torch.stack([_meaning(tokens) for tokens in encoded])
 
 
 def _meaning(tokens: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ class Condition:
     text: str = ""
     weight: float = 1.0
     groups: tuple[int, ...] | None = None  # the controlled channel groups that it is shown; by default all
+    style: str = ""
 
 
 Blend = tuple[Condition, ...]
@@ -25,4 +26,4 @@ def blend(a: Blend, b: Blend, s: float) -> Blend:
 
 def guided(conditions: Blend, scale: float) -> Blend:
     """Classifier-free guidance is the blend of the same conditions without and with their text."""
-    return blend(tuple(replace(condition, text="") for condition in conditions), conditions, scale)
+    return blend(tuple(replace(condition, text="", style="") for condition in conditions), conditions, scale)

@@ -1,5 +1,7 @@
 """Turns a Shot's root, targets and fragments into the channels that the model is given (PriorMDM §3.3)."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
@@ -8,23 +10,29 @@ from blender_motion.core.arrays import Array
 from blender_motion.core.root import Root
 from blender_motion.core.shot import Fragment, Shot
 from blender_motion.core.skeleton import JOINT
+from blender_motion.core.take import Take
 
 from ..data import features
 from ..data.cleaning import find_contacts
-from ..models.mdm import Control, Mdm
+from ..models.prior import Control
+from ..models.scaler import Scaler
+from .blending import blend
+from .double_take import Layout
+
+PIN_WEIGHT = 1.3
 
 
 def position_group(joint: str) -> int:
     return features.HIPS_GROUP if joint == "hips" else int(features.END_GROUPS[features.END_JOINTS.index(JOINT[joint])])
 
 
-def control_for(shot: Shot, root: Root | None, frames: int, model: Mdm) -> Control:
+def control_for(shot: Shot, root: Root | None, frames: int, scaler: Scaler) -> Control:
     """Without a root only what does not depend on place is given: the fragments' poses and velocities."""
     size = max(frames, shot.frames)
     values, known = np.zeros((size, features.WIDTH), np.float32), np.zeros((size, features.GROUPS), bool)
     for fragment in shot.fragments:
         placed = root[fragment.frames] if root is not None and fragment.anchored else None
-        values[fragment.frames], known[fragment.frames] = _encode(fragment, placed), _known_groups(fragment)
+        values[fragment.frames], known[fragment.frames] = fragment_rows(fragment.take, placed), _known_groups(fragment)
     if root is not None:
         values[:, features.ROOT] = np.pad(root.channels(), ((0, size - len(root)), (0, 0)), "edge")
         known[:, features.ROOT_GROUP] = True
@@ -34,8 +42,25 @@ def control_for(shot: Shot, root: Root | None, frames: int, model: Mdm) -> Contr
             offsets = rotations.rotate(rotations.about_z(-root.headings[during]), target.positions - root.positions[during])
             values[during, features.GROUP_OF_CHANNEL == group] = _within_reach(offsets)
             known[during, group] = True
-    device = model.mean.device
-    return Control(model.normalise(torch.from_numpy(values[:frames]).to(device)), torch.from_numpy(known[:frames]).to(device))
+    device = scaler.mean.device
+    return Control(scaler.normalise(torch.from_numpy(values[:frames]).to(device)), torch.from_numpy(known[:frames]).to(device))
+
+
+def blending_pins(layout: Layout, shot: Shot) -> Layout:
+    """Where a joint is pinned, the model that follows the root alone is blended with the one that follows both.
+
+    A weight over one goes beyond the second, as guidance does, which brings the joint nearer.
+    """
+    pinned = {position_group(target.joint) for target in shot.targets}
+    others = tuple(group for group in range(features.GROUPS) if group not in pinned)
+    windows = []
+    for window in layout.windows:
+        stop = window.start + len(window.weights)
+        if any(t.first_frame < stop and window.start < t.first_frame + len(t.positions) for t in shot.targets):
+            unpinned = tuple(replace(condition, groups=others) for condition in window.conditions)
+            window = replace(window, conditions=blend(unpinned, window.conditions, PIN_WEIGHT))
+        windows.append(window)
+    return replace(layout, windows=windows)
 
 
 def _within_reach(offsets: Array) -> Array:
@@ -44,12 +69,13 @@ def _within_reach(offsets: Array) -> Array:
     return np.column_stack([offsets[:, :2] * np.minimum(1, 0.85 / np.maximum(level, 1e-6)), offsets[:, 2].clip(0, 2)])
 
 
-def _encode(fragment: Fragment, root: Root | None) -> Array:
-    twice = np.zeros(2, int) if len(fragment.take) == 1 else slice(None)  # a velocity needs two frames
-    take = fragment.take[twice]
+def fragment_rows(fragment: Take, root: Root | None = None) -> Array:
+    """The features of motion that came with no contacts."""
+    twice = np.zeros(2, int) if len(fragment) == 1 else slice(None)  # a velocity needs two frames
+    take = fragment[twice]
     rows = features.encode(take, None if root is None else root[twice])
     rows[:, features.CONTACTS] = find_contacts(take)
-    return rows[: len(fragment.take)]
+    return rows[: len(fragment)]
 
 
 def _known_groups(fragment: Fragment) -> Array:

@@ -5,6 +5,7 @@ every prompt keeps exactly its own frames.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,9 +15,9 @@ from torch import Tensor
 from blender_motion.core.arrays import Array
 from blender_motion.core.shot import Prompt, normal_prompt
 
-from ..models.mdm import Control, MdmConfig
+from ..models.prior import Control, PriorConfig
 from .blending import Blend, Condition, blend
-from .sampler import Hold, Sampler, Schedule, Window
+from .sampler import Hold, Sampler, Schedule, Timeline, Window
 
 HANDSHAKE_FRAMES = 24
 BLEND_FRAMES = 12
@@ -40,10 +41,11 @@ class Layout:
     frames: int
     windows: list[Window]
     handshakes: list[tuple[int, int]]
-    loop: bool = False
+    loop: bool
+    config: PriorConfig
 
 
-def lay_out(prompts: tuple[Prompt, ...], frames: int, loop: bool, config: MdmConfig) -> Layout:
+def lay_out(prompts: tuple[Prompt, ...], frames: int, loop: bool, config: PriorConfig) -> Layout:
     """Windows that cover the frames. A loop's timeline is exactly one period; any other is padded to whole tokens."""
     step = config.frames_per_token
     frames = frames if loop else max(step * math.ceil(frames / step), MIN_WINDOW_FRAMES)
@@ -58,14 +60,33 @@ def lay_out(prompts: tuple[Prompt, ...], frames: int, loop: bool, config: MdmCon
         windows.append(Window(start, np.pad(weights, padding), interval.conditions))
     handshakes = [(i.start, i.start + i.fade_in) for i in intervals if i.fade_in]
     handshakes += [(i.stop - i.fade_out, i.stop) for i in intervals if i.fade_out and i.stop <= frames]
-    return Layout(frames, windows, handshakes, loop)
+    return Layout(frames, windows, handshakes, loop, config)
 
 
-def second_take(sampler: Sampler, layout: Layout, first: Tensor, noise: Tensor, control: Control) -> Tensor:
-    """Noises each join in part and denoises it again without text, under a soft mask that holds what is further off."""
-    if not layout.handshakes:
-        return first
-    config, windows = sampler.model.config, []
+@dataclass(frozen=True)
+class Scene:
+    """A timeline to be taken twice."""
+
+    layout: Layout
+    noise: Tensor  # (2, frames, channels), for each take
+    control: Control
+
+    @property
+    def first_take(self) -> Timeline:
+        return Timeline(self.layout.windows, self.noise[0], self.control)
+
+
+def double_take(sampler: Sampler, scenes: Sequence[Scene], schedule: Schedule, both_takes: bool = True) -> list[Tensor]:
+    signals = sampler.sample([scene.first_take for scene in scenes], schedule)
+    joined = [n for n, scene in enumerate(scenes) if scene.layout.handshakes and both_takes]
+    for n, signal in zip(joined, sampler.sample([_second_take(scenes[n], signals[n]) for n in joined], SECOND_TAKE), strict=True):
+        signals[n] = signal
+    return signals
+
+
+def _second_take(scene: Scene, first: Tensor) -> Timeline:
+    """Each join is noised in part and denoised again without text, under a soft mask that holds what is further off."""
+    layout, config, windows = scene.layout, scene.layout.config, []
     freedom = np.zeros(layout.frames)  # 1 in a handshake, falling to 0 over the blend beside it
     for start, stop in layout.handshakes:
         wanted = min(stop - start + 2 * (BLEND_FRAMES + CONTEXT_FRAMES), config.max_frames)
@@ -78,7 +99,7 @@ def second_take(sampler: Sampler, layout: Layout, first: Tensor, noise: Tensor, 
         windows.append(Window(int(frames[0]), from_edge / size, (Condition(),)))
     mask = np.where(freedom > 0, HARD_MASK + (SOFT_MASK - HARD_MASK) * freedom, 1.0)
     hold = Hold(first, torch.from_numpy(mask[:, None]).to(first))
-    return sampler.sample(windows, noise, control, SECOND_TAKE, hold)
+    return Timeline(windows, scene.noise[1], scene.control, hold)
 
 
 def _intervals(prompts: tuple[Prompt, ...], frames: int, loop: bool) -> list[Interval]:
@@ -92,6 +113,8 @@ def _intervals(prompts: tuple[Prompt, ...], frames: int, loop: bool) -> list[Int
         said = (Condition(normal_prompt(prompt.text)),)
         if mixed_in := normal_prompt(prompt.blend_text):
             said = blend(said, (Condition(mixed_in),), prompt.blend_weight)
+        if prompt.style:
+            said = blend(said, tuple(replace(condition, style=prompt.style) for condition in said), prompt.style_weight)
         plain.append(Interval(start, stop, said))
         covered = max(covered, stop)
 

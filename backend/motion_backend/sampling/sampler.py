@@ -1,8 +1,9 @@
 """The one sampler: denoises a timeline that overlapping windows cover, each under its own conditions."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby, pairwise
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -10,12 +11,19 @@ from torch import Tensor
 
 from blender_motion.core.arrays import Array
 
-from ..data import features
-from ..models.mdm import Control, Mdm, noise_level
-from ..models.transformer import Text
+from ..models.prior import Control, noise_level
+from ..models.transformer import Adapter, Text
 from .blending import Blend, Condition, guided
 
 BATCH_FRAMES = 8192  # bounds the memory, whatever the shot's length
+MIN_BATCH_FRAMES = 256
+
+
+class Denoiser(Protocol):
+    """Either prior, or the pair that ComMDM makes of one."""
+
+    def __call__(self, noised: Tensor, levels: Tensor, text: Text, control: Control, frames: Tensor, adapter: Adapter | None) -> Tensor: ...
+    def impose(self, signal: Tensor, control: Control) -> Tensor: ...
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,15 @@ class Hold:
     """Soft inpainting: each prediction is pulled toward `values` by `mask`."""
 
     values: Tensor
-    mask: Tensor  # broadcasts to (frames, WIDTH)
+    mask: Tensor  # (frames, 1)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    windows: list[Window]
+    noise: Tensor  # (frames, channels)
+    control: Control  # with no batch axis
+    hold: Hold | None = None  # of the timelines that are sampled together, all have one or none has
 
 
 @dataclass(frozen=True)
@@ -44,66 +60,96 @@ class Schedule:
         return noise_level(torch.linspace(self.start, 0, self.steps + 1)).tolist()
 
 
+class _Pass(NamedTuple):
+    index: Array
+    weights: Array
+    condition: Condition
+
+
 @dataclass(frozen=True)
 class _Batch:
     index: Tensor  # (rows, frames) into the timeline
     frames: Tensor  # (rows,)
     weights: Tensor  # (rows, frames, 1)
-    shown: Tensor  # (rows, 1, GROUPS)
+    shown: Tensor  # (rows, 1, groups)
     text: Text
+    style: str
 
 
 @dataclass(frozen=True)
 class Sampler:
-    model: Mdm
+    model: Denoiser
     read: Callable[[Sequence[str]], Text]
     on_batch: Callable[[], None] = lambda: None  # may raise, to cancel
     on_step: Callable[[], None] = lambda: None
+    styles: Mapping[str, Adapter] = field(default_factory=dict)
+    batch_frames: int = BATCH_FRAMES
 
-    @torch.no_grad()
-    def sample(self, windows: list[Window], noise: Tensor, control: Control, schedule: Schedule, hold: Hold | None = None) -> Tensor:
-        """Deterministic steps from (frames, WIDTH) noise to normalised features. `control` has no batch axis."""
-        levels = schedule.levels()
-        motion = torch.lerp(hold.values, noise, levels[0]) if hold else noise
+    def sample(self, timelines: Sequence[Timeline], schedule: Schedule) -> list[Tensor]:
+        """Deterministic steps from each timeline's noise to the model's signal. They are batched together."""
+        try:
+            return self._sample(timelines, schedule) if timelines else []
+        except torch.OutOfMemoryError:
+            if self.batch_frames < MIN_BATCH_FRAMES:
+                raise
+        return replace(self, batch_frames=self.batch_frames // 4).sample(timelines, schedule)
+
+    @torch.inference_mode()
+    def _sample(self, timelines: Sequence[Timeline], schedule: Schedule) -> list[Tensor]:
+        """On this noise schedule DDIM's step and Euler's step along the flow are the same."""
+        levels, signal = schedule.levels(), torch.cat([timeline.noise for timeline in timelines])
+        control = Control(torch.cat([t.control.values for t in timelines]), torch.cat([t.control.known for t in timelines]))
+        holds = [timeline.hold for timeline in timelines if timeline.hold]
+        hold = Hold(torch.cat([h.values for h in holds]), torch.cat([h.mask for h in holds])) if holds else None
+        signal = torch.lerp(hold.values, signal, levels[0]) if hold else signal
         batches: dict[float, list[_Batch]] = {}
         for level, next_level in pairwise(levels):
             scale = schedule.guidance if level >= schedule.unguided_below else 1.0
             if scale not in batches:
-                batches[scale] = list(self._batches(windows, scale, len(noise)))
-            clean = self._predict(motion, level, batches[scale], control)
-            clean = control.impose(torch.lerp(clean, hold.values, hold.mask) if hold else clean)
-            motion = torch.lerp(clean, motion, next_level / level)
+                batches[scale] = list(self._batches(timelines, scale))
+            clean = self._predict(signal, level, batches[scale], control)
+            clean = torch.lerp(clean, hold.values, hold.mask) if hold else clean
+            # Written into the last prediction, a given frame would stand out from those beside it.
+            signal = torch.lerp(self.model.impose(clean, control), signal, next_level / level) if next_level else clean
             self.on_step()
-        return motion
+        return list(signal.split([len(timeline.noise) for timeline in timelines]))  # type: ignore[no-untyped-call]
 
-    def _predict(self, motion: Tensor, level: float, batches: list[_Batch], control: Control) -> Tensor:
+    def _predict(self, signal: Tensor, level: float, batches: list[_Batch], control: Control) -> Tensor:
         """Where windows overlap they get one shared value, at every step: DoubleTake's handshake."""
-        total, weight = torch.zeros_like(motion), torch.zeros_like(motion[:, :1])
+        total, weight = torch.zeros_like(signal), torch.zeros_like(signal[:, :1])
         for batch in batches:
             self.on_batch()
             given = Control(control.values[batch.index], control.known[batch.index] & batch.shown)
-            levels = torch.full((len(batch.index),), level, device=motion.device)
-            clean = self.model(motion[batch.index], levels, batch.text, given, batch.frames) * batch.weights
+            levels = torch.full((len(batch.index),), level, device=signal.device)
+            clean = self.model(signal[batch.index], levels, batch.text, given, batch.frames, self.styles.get(batch.style))
             # index_add_ sums in no fixed order on CUDA, and a seed has to give the same keys.
-            total.index_put_((batch.index,), clean, accumulate=True)
+            total.index_put_((batch.index,), clean * batch.weights, accumulate=True)
             weight.index_put_((batch.index,), batch.weights, accumulate=True)
         return total / weight.clamp(min=1e-6)
 
-    def _batches(self, windows: list[Window], scale: float, timeline_frames: int) -> Iterator[_Batch]:
-        rows = [(window, condition) for window in windows for condition in guided(window.conditions, scale)]
-        rows.sort(key=lambda row: -len(row[0].weights))
-        while rows:
-            count = max(BATCH_FRAMES // len(rows[0][0].weights), 1)
-            yield self._batch(rows[:count], timeline_frames)
-            rows = rows[count:]
+    def _batches(self, timelines: Sequence[Timeline], scale: float) -> Iterator[_Batch]:
+        passes, offset = [], 0
+        for timeline in timelines:
+            for window in timeline.windows:
+                index = offset + (window.start + np.arange(len(window.weights))) % len(timeline.noise)
+                passes += [_Pass(index, window.weights, condition) for condition in guided(window.conditions, scale)]
+            offset += len(timeline.noise)
+        passes.sort(key=lambda row: (row.condition.style, -len(row.index)))
+        for _, alike in groupby(passes, lambda row: row.condition.style):
+            rows = list(alike)
+            while rows:
+                count = max(self.batch_frames // len(rows[0].index), 1)
+                yield self._batch(rows[:count], timelines[0].control)
+                rows = rows[count:]
 
-    def _batch(self, rows: list[tuple[Window, Condition]], timeline_frames: int) -> _Batch:
-        frames = np.array([len(window.weights) for window, _ in rows])
-        index = (np.array([[window.start] for window, _ in rows]) + np.arange(frames[0])) % timeline_frames
+    def _batch(self, rows: list[_Pass], like: Control) -> _Batch:
+        frames = np.array([len(row.index) for row in rows])
+        index = np.zeros((len(rows), frames[0]), np.int64)
         weights = np.zeros((*index.shape, 1), np.float32)
-        shown = np.zeros((len(rows), 1, features.GROUPS), bool)
-        for row, (window, condition) in enumerate(rows):
-            weights[row, : frames[row], 0] = window.weights * condition.weight
-            shown[row, 0, slice(None) if condition.groups is None else list(condition.groups)] = True
-        on_device = [torch.from_numpy(array).to(self.model.mean.device) for array in (index, frames, weights, shown)]
-        return _Batch(on_device[0], on_device[1], on_device[2], on_device[3], self.read([c.text for _, c in rows]))
+        shown = np.zeros((len(rows), 1, like.known.shape[-1]), bool)
+        for n, (where, say, condition) in enumerate(rows):
+            index[n, : frames[n]], weights[n, : frames[n], 0] = where, say * condition.weight
+            shown[n, 0, slice(None) if condition.groups is None else list(condition.groups)] = True
+        moved = [torch.from_numpy(array).to(like.known.device) for array in (index, frames, weights, shown)]
+        text = self.read([row.condition.text for row in rows])
+        return _Batch(moved[0], moved[1], moved[2], moved[3], text, rows[0].condition.style)

@@ -1,4 +1,4 @@
-"""MDM's objective: the error in the clean features, and its geometric losses."""
+"""Losses on motion features: MDM's geometric ones, and how well a control is met."""
 
 import numpy as np
 import torch
@@ -8,9 +8,11 @@ from torch.nn import functional as F
 from blender_motion.core import skeleton
 
 from ..data import features
-from ..models.mdm import Mdm
+from ..models.prior import Control
+from ..models.scaler import Scaler
 
-WEIGHTS = {"features": 1.0, "positions": 12.0, "velocities": 3.0, "foot_contact": 0.25}
+WEIGHTS = {"features": 1.0, "positions": 12.0, "velocities": 3.0, "foot_contact": 0.25, "control": 4.0}
+ROOT_WEIGHT = 0.06  # on top of its share as three channels
 
 
 def _kinematics() -> Tensor:
@@ -27,7 +29,9 @@ def joint_positions(motion: Tensor) -> Tensor:
     """(..., WIDTH) features -> (..., 17, 3) relative to the root."""
     x, y = motion[..., features.ROTATIONS].unflatten(-1, (-1, 2, 3)).unbind(-2)
     columns = torch.cat([x, y, torch.linalg.cross(x, y)], -1).flatten(-2)
-    from_hips: Tensor = (columns @ _KINEMATICS.to(motion)).unflatten(-1, (-1, 3))
+    # Half precision would round a position to 4 mm, and so a foot's velocity to 10 cm/s.
+    with torch.autocast(motion.device.type, enabled=False):
+        from_hips: Tensor = (columns.float() @ _KINEMATICS.to(motion.device)).unflatten(-1, (-1, 3))
     return from_hips + motion[..., None, features.HIPS]
 
 
@@ -39,16 +43,23 @@ def foot_velocities(motion: Tensor, positions: Tensor) -> Tensor:
     return feet.diff(dim=1) * skeleton.FPS + F.pad(carried, (0, 1))
 
 
-def mdm_losses(model: Mdm, predicted: Tensor, clean: Tensor) -> dict[str, Tensor]:
-    """Both are normalised (batch, frames, WIDTH). The terms come weighted."""
-    error = predicted - clean
-    made, real = model.denormalise(predicted), model.denormalise(clean)
+def signal_loss(error: Tensor) -> Tensor:
+    return error.square().mean() + ROOT_WEIGHT * error[..., features.ROOT].square().mean()
+
+
+def motion_losses(scaler: Scaler, predicted: Tensor, clean: Control) -> dict[str, Tensor]:
+    """`predicted` is normalised (batch, frames, WIDTH), and `clean` has the true value of every channel."""
+    error = predicted - clean.values
+    made, real = scaler.denormalise(predicted), scaler.denormalise(clean.values)
     made_positions, real_positions = joint_positions(made), joint_positions(real)
+    misses = (made_positions - real_positions).square()
     slip = foot_velocities(made, made_positions) - foot_velocities(real, real_positions)
+    pinned = clean.known[..., [features.HIPS_GROUP, *features.END_GROUPS]]
     terms = {
-        "features": error.square().mean() + 0.06 * error[..., features.ROOT].square().mean(),
-        "positions": (made_positions - real_positions).square().mean(),
+        "features": signal_loss(error),
+        "positions": misses.mean(),
         "velocities": error.diff(dim=1).square().mean(),
         "foot_contact": (slip.square() * real[:, :-1, features.CONTACTS, None]).mean(),
+        "control": (misses[:, :, [0, *features.END_JOINTS]].sum(-1) * pinned).sum(-1).mean(),
     }
     return {name: WEIGHTS[name] * term for name, term in terms.items()}

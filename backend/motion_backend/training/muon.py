@@ -1,16 +1,16 @@
 """Muon, in a precision that suits the hardware. `torch.optim.Muon` insists on bfloat16, which many CPUs emulate."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 
 import torch
 from torch import Tensor
+from torch.optim.optimizer import ParamsT
 
 
 class Muon(torch.optim.Optimizer):
     """Nesterov momentum whose update to each matrix is made nearly orthogonal."""
 
-    def __init__(self, matrices: Iterable[Tensor], lr: float, weight_decay: float, dtype: torch.dtype) -> None:
+    def __init__(self, matrices: ParamsT, lr: float, weight_decay: float, dtype: torch.dtype) -> None:
         super().__init__(matrices, {"lr": lr, "weight_decay": weight_decay})
         self._dtype = dtype
 
