@@ -33,6 +33,7 @@ def save_contact_sheet(rows: list[tuple[str, Take]], path: Path, columns: int = 
         travel = np.linalg.norm(take.hips[-1, :2] - take.hips[0, :2])
         label = f"{title}  ({len(take) / skeleton.FPS:.1f} s, {travel:.1f} m)"
         draw.text((6, height * row + 2), label, "black", font_size=13 * _OVERSAMPLING)
+    path.parent.mkdir(parents=True, exist_ok=True)
     sheet.reduce(_OVERSAMPLING).save(path, "PNG")
 
 

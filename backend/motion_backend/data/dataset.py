@@ -31,12 +31,11 @@ class Pool:
 
 
 class Dataset:
-    def __init__(self, trials: list[Trial]) -> None:
+    def __init__(self, trials: list[Trial], captions_only: bool = False) -> None:
         self.features = [features.encode(trial.take) for trial in trials]
-        self.longest = int(max(map(len, self.features), default=0) / 1.1)
         self._cutter = Cutter(self.features)
         self._pools: list[Pool] = []
-        labelled = find_spans(trials)
+        labelled = {} if captions_only else find_spans(trials)
         for action, spans in labelled.items():
             texts = [(text, wording.mirrored(text)) for c in action.commands for text in wording.wordings(c)]
             limits = np.array([self._cutter.limits(span) for span in spans])
@@ -49,8 +48,12 @@ class Dataset:
         said = [[(normal_prompt(c.text), normal_prompt(c.mirrored_text))] for _, c in captions]
         # A caption is loose in time, so a clip must show most of what it covers.
         self._add_plain(CAPTION_SHARE * scale, spans, said, least_share=0.65)
-        spans = [Span(index, 0, len(trial.take)) for index, trial in enumerate(trials)]
+        spans = [] if captions_only else [Span(index, 0, len(trial.take)) for index, trial in enumerate(trials)]
         self._add_plain(UNLABELLED_SHARE * scale, spans, [[("", "")]] * len(spans), least_share=0)
+
+    @property
+    def longest(self) -> int:
+        return int(min(max((pool.limits[:, 1].max() for pool in self._pools), default=0), 10_000))
 
     def texts(self) -> list[str]:
         return sorted({text for pool in self._pools for said in pool.wordings for pair in said for text in pair})
@@ -58,6 +61,8 @@ class Dataset:
     def draw(self, count: int, frames: int, rng: np.random.Generator) -> tuple[Array, list[str]]:
         """(count, frames, WIDTH) and the texts. A text that names a side comes with its mirror, for contrast."""
         odds = [pool.odds * (pool.limits[:, 0] <= frames) * (frames <= pool.limits[:, 1] * 1.1) for pool in self._pools]
+        if not any(o.any() for o in odds):  # in a small corpus, no caption may suit this length
+            odds = [pool.odds * (frames <= pool.limits[:, 1] * 1.1) for pool in self._pools]
         # A pool with few spans of this length would be learned by heart.
         weights = np.array([min(pool.weight, 2 * np.count_nonzero(o)) for pool, o in zip(self._pools, odds, strict=True)])
         clips: list[Array] = []

@@ -17,6 +17,7 @@ from ..data.cleaning import clean
 from ..data.corpus import read_corpus
 from ..data.dataset import Dataset
 from ..data.pairs import PairClips
+from ..evaluation.evaluator import Evaluator, evaluator_objective
 from ..models.commdm import ComMdm, Pair
 from ..models.mdm import Mdm
 from ..models.morae.flow import Morae
@@ -53,7 +54,7 @@ class Run:
 
     def train(self, name: str) -> Progress:
         torch.manual_seed(self.recipe.seed)
-        stages = {"mdm": self._mdm, "jepa": self._jepa, "tokenizer": self._tokenizer, "morae": self._morae, "commdm": self._commdm}
+        stages = {"mdm": self._mdm, "jepa": self._jepa, "tokenizer": self._tokenizer, "morae": self._morae, "commdm": self._commdm, "evaluator": self._evaluator}
         return stages[name]()
 
     @cached_property
@@ -112,6 +113,14 @@ class Run:
         batches = Batches(clips, self.recipe.batch_frames // 2, self.device, mdm.config)
         encoded = self._encoded(clips.texts(), mdm.config.text_encoder)
         return self._train("commdm", block, lambda _: commdm_objective(Pair(mdm, block), batches, encoded))
+
+    def _evaluator(self) -> Progress:
+        captioned = Dataset(clean(read_corpus(self.corpus, "train")), captions_only=True)
+        evaluator = self._model("evaluator", Evaluator, lambda: new_model(Evaluator, self._text_settings())).requires_grad_()
+        batches = Batches(captioned, self.recipe.batch_frames, self.device)
+        evaluator.scaler.fit_features(captioned.features)
+        encoded = self._encoded(captioned.texts(), evaluator.config.text_encoder)
+        return self._train("evaluator", evaluator, lambda _: evaluator_objective(evaluator, batches, encoded))
 
     def _train_prior(self, name: str, prior: Prior) -> Progress:
         prior.text.requires_grad_()

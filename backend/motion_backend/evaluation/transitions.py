@@ -1,0 +1,32 @@
+"""DoubleTake's ablation: the joins of the first take alone against those of both takes."""
+
+import numpy as np
+
+from blender_motion.core.shot import Prompt, Shot
+from blender_motion.core.skeleton import FPS
+
+from . import metrics
+from .setting import Setting
+from .table import Table
+
+SECONDS, STRIPS = 4, 8
+
+
+def transitions(setting: Setting) -> Table:
+    table, generator, examples = Table("Transitions"), setting.generator, setting.examples
+    real = setting.evaluator.embed_takes([example.take[len(example.take) // 2 - FPS :][: 2 * FPS] for example in examples])
+    rows = [examples[start : start + STRIPS] for start in range(0, min(len(examples), 24 * STRIPS) - 1, STRIPS)]
+    for prior, seed, both in ((prior, seed, both) for prior in setting.priors for seed in setting.seeds for both in (False, True)):
+        shots = [
+            Shot(tuple(Prompt(e.text, n * SECONDS, (n + 1) * SECONDS, n) for n, e in enumerate(row)), seed * len(rows) + number, prior)
+            for number, row in enumerate(rows)
+        ]
+        generator.both_takes = both
+        joins, peaks = [], []
+        for shot, result in zip(shots, generator.generate(shots), strict=True):
+            for frame in (prompt.frames.start for prompt in shot.prompts[1:]):
+                joins.append(result.take[frame - FPS : frame + FPS])
+                peaks.append(metrics.jerks(joins[-1][FPS // 2 : -FPS // 2]).max())
+        figures = {"FID": metrics.fid(setting.evaluator.embed_takes(joins), real), "Peak jerk m/s³": float(np.mean(peaks))}
+        table.add(f"{prior}, {'both takes' if both else 'first take'}", figures | {"Skate cm/s": 100 * metrics.foot_skate(joins)})
+    return table
