@@ -9,14 +9,28 @@ import bpy
 from bpy.types import Action, Object
 
 from .core.errors import MotionError
+from .core.shot import Example
+from .pipeline import styles
 from .pipeline.job import Job
+from .pipeline.lesson import read_examples, start_lesson
 from .pipeline.request import Pin, Request, Strip
 from .retarget.mapping import map_bones
 from .scene import mannequin
 from .scene.armature import read_rig, require_armature
 from .ui.properties import settings_of
 
-__all__ = ["MotionError", "Pin", "Strip", "add_mannequin", "bone_map", "generate", "generate_variations"]
+__all__ = [
+    "MotionError",
+    "Pin",
+    "Strip",
+    "add_mannequin",
+    "bone_map",
+    "generate",
+    "generate_variations",
+    "learn_style",
+    "relearn_style",
+    "style_names",
+]
 
 _log = logging.getLogger("motion_prior")
 
@@ -31,13 +45,15 @@ def generate_variations(armature: Object, strips: Sequence[Strip], count: int, *
     keywords = [field.name for field in fields(Request)][2:-1]
     if unknown := [name for name in options if name not in keywords]:
         raise MotionError(f"There is no option {unknown[0]!r}. The options are {', '.join(keywords)}.")
-    options.setdefault("bones", settings_of(require_armature(armature)).corrected_bones())
+    options.setdefault("bones", _corrected_bones(armature))
+    if options.get("partner") is not None:
+        options.setdefault("partner_bones", _corrected_bones(options["partner"]))
     job = Job(Request(armature, strips, variations=count, **options))
     try:
         actions = job.finish()
     finally:
         job.call.cancel()
-    for note in job.notes:
+    for note in job.landings[0].notes:
         _log.warning(note)
     assert bpy.context.view_layer
     bpy.context.view_layer.update()
@@ -46,7 +62,7 @@ def generate_variations(armature: Object, strips: Sequence[Strip], count: int, *
 
 def bone_map(armature: Object, bones: Mapping[str, str] | None = None) -> dict[str, str]:
     """Joint name -> bone name, with the panel's corrections or else with `bones`. Joints that it lacks are left out."""
-    corrections = settings_of(require_armature(armature)).corrected_bones() if bones is None else bones
+    corrections = _corrected_bones(armature) if bones is None else bones
     assert bpy.context.view_layer
     bpy.context.view_layer.update()
     rig = read_rig(armature)
@@ -56,3 +72,38 @@ def bone_map(armature: Object, bones: Mapping[str, str] | None = None) -> dict[s
 def add_mannequin() -> Object:
     """Adds a skinned character at the 3D cursor, and returns its armature."""
     return mannequin.add_mannequin(bpy.context)
+
+
+def learn_style(name: str, armature: Object, actions: Mapping[Action, str], steps: int | None = None) -> None:
+    """Learns and stores a style from the rig's actions, each given with its prompt."""
+    styles.SHELF.require_unused(name)
+    _learn(
+        name.strip(),
+        read_examples(require_armature(armature), list(dict(actions).items()), _corrected_bones(armature)),
+        steps,
+    )
+
+
+def relearn_style(name: str, steps: int | None = None) -> None:
+    """Learns a style again from the motion stored in it, for the present weights."""
+    _learn(name, styles.load(name).examples, steps)
+
+
+def style_names() -> list[str]:
+    return styles.SHELF.names()
+
+
+def _learn(name: str, examples: Sequence[Example], steps: int | None) -> None:
+    if steps is not None and not (isinstance(steps, int) and steps > 0):
+        raise MotionError(f"{steps!r} steps cannot be trained. Give a whole number above zero.")
+    call = start_lesson(name, examples, steps)
+    try:
+        styles.save(call.result())
+    finally:
+        call.cancel()
+
+
+def _corrected_bones(armature: Object) -> dict[str, str]:
+    """A script need not have registered the add-on."""
+    owner = require_armature(armature)
+    return settings_of(owner).corrected_bones() if hasattr(owner, "motion_prior") else {}

@@ -20,7 +20,10 @@ REPORT_SECONDS = 0.05
 
 
 class Server:
-    """A request is {id, protocol} with shots, describe or learn; or {cancel}. Replies: progress, then a result or an error."""
+    """A request is {id, protocol} with shots, describe or learn; or {cancel}.
+
+    Its replies are progress, and then a result or an error.
+    """
 
     def __init__(self, load: Callable[[], "Generator"], replies: IO[bytes]) -> None:
         self._load, self._replies = cache(load), replies
@@ -78,7 +81,9 @@ class Server:
             def nearest(text: str) -> str:
                 return generator.advisor.nearest_action(text).name
 
-            return reply | {"styles": learn_style(generator.library, request["learn"], nearest, report, request.get("steps"))}
+            return reply | {
+                "styles": learn_style(generator.library, request["learn"], nearest, report, request.get("steps"))
+            }
         generator.warm_up()
         return reply
 

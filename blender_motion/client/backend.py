@@ -48,7 +48,9 @@ class Process:
             self._popen.wait(1)
         code = self._popen.returncode
         self.kill()
-        cause = "it was killed, perhaps for lack of memory" if code is not None and code < 0 else self.launch.last_words()
+        cause = (
+            "it was killed, perhaps for lack of memory" if code is not None and code < 0 else self.launch.last_words()
+        )
         raise MotionError(f"The backend stopped: {cause}. Generate again; if it recurs, set the backend up anew.")
 
     def kill(self) -> None:
@@ -120,7 +122,7 @@ class Backend:
         return self.process.device if self.process and self.process.alive else ""
 
     def call(self, request: wire.Message, finish: Callable[[wire.Message], T]) -> Call[T]:
-        """Starts the process if it has to. `finish` gets the reply, off Blender's thread. An empty request just loads it."""
+        """`finish` gets the reply, off Blender's thread. An empty request just starts the process."""
         launch = current_launch()
         if not (self.process and self.process.alive and self.process.launch == launch):
             self.stop()

@@ -14,7 +14,9 @@ class Installation:
     def __init__(self) -> None:
         environment, wheel = private_environment(), bundled_wheel()
         if environment is None or wheel is None:
-            raise MotionError("This copy of the add-on carries no backend. Install the zip that `python build.py` writes.")
+            raise MotionError(
+                "This copy of the add-on carries no backend. Install the zip that `python build.py` writes."
+            )
         if not bpy.app.online_access:
             raise MotionError("Set-up downloads files. Turn on Preferences > System > Network > Allow Online Access.")
         self._stamp = installed_stamp(environment)
@@ -42,7 +44,8 @@ class Installation:
                 self.progress += share
                 del self._steps[0]
             elif not commands:
-                self._error = f"Set-up could not {purpose}: {self._launch.last_words()}. Check the connection and disk space, then try again."
+                cause = self._launch.last_words()
+                self._error = f"Set-up could not {purpose}: {cause}. Check the connection and disk space, then retry."
             if self._steps and not self._error:
                 self._start()
         return bool(self._error) or not self._steps

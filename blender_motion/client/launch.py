@@ -22,16 +22,27 @@ class Launch:
     log: Path
     online: bool
 
-    def start(self, stdin: int, stdout: int | IO[bytes] | None = None, append: bool = False) -> "subprocess.Popen[bytes]":
+    def start(
+        self, stdin: int, stdout: int | IO[bytes] | None = None, append: bool = False
+    ) -> "subprocess.Popen[bytes]":
         # Blender's own Python settings would point another Python at the wrong library.
         environment = {name: value for name, value in os.environ.items() if name not in ("PYTHONHOME", "PYTHONPATH")}
         environment |= {"PYTHONUTF8": "1"} | ({} if self.online else {"HF_HUB_OFFLINE": "1"})
         no_window = getattr(subprocess, "CREATE_NO_WINDOW", 0)
         try:
             with self.log.open("ab" if append else "wb") as log:
-                return subprocess.Popen(self.command, stdin=stdin, stdout=stdout or log, stderr=log, env=environment, creationflags=no_window)
+                return subprocess.Popen(
+                    self.command,
+                    stdin=stdin,
+                    stdout=stdout or log,
+                    stderr=log,
+                    env=environment,
+                    creationflags=no_window,
+                )
         except OSError as error:
-            raise MotionError(f"{self.command[0]} could not be started ({error.strerror}). Check the add-on's preferences.") from error
+            raise MotionError(
+                f"{self.command[0]} could not be started ({error.strerror}). Check the add-on's preferences."
+            ) from error
 
     def last_words(self) -> str:
         lines = self.log.read_text(encoding="utf-8", errors="replace").strip().splitlines()
@@ -64,12 +75,16 @@ def installed_stamp(environment: Path) -> Path:
 def backend_command() -> tuple[str, ...] | None:
     assert bpy.context.preferences
     addon = bpy.context.preferences.addons.get(PACKAGE)
-    command, python, device = (getattr(addon and addon.preferences, name, "") for name in ("command", "python", "device"))
+    command, python, device = (
+        getattr(addon and addon.preferences, name, "") for name in ("command", "python", "device")
+    )
     if command.strip():
         try:
             return tuple(shlex.split(command.replace("\\", "\\\\") if sys.platform == "win32" else command))
         except ValueError as error:
-            raise MotionError(f"The backend command in the preferences cannot be read ({error}). Correct it.") from error
+            raise MotionError(
+                f"The backend command in the preferences cannot be read ({error}). Correct it."
+            ) from error
     environment, checkout = private_environment(), python_in(_ADDON_FOLDER.parent / ".venv")
     if not python and environment and installed_stamp(environment).exists():
         python = python_in(environment)

@@ -14,8 +14,10 @@ class TorchBuild:
     download: str  # roughly, with the other packages and the text encoder
 
     def attempts(self) -> list[list[str]]:
-        """Arguments for `pip install`. Behind a mirror that blocks PyTorch's index, the mirror's own build has to do."""
-        from_index = [[REQUIREMENT, "--index-url", self.index, "--retries", "1", "--timeout", "20"]] if self.index else []
+        """Arguments for `pip install`. Behind a mirror that blocks PyTorch's index, its own build has to do."""
+        from_index = (
+            [[REQUIREMENT, "--index-url", self.index, "--retries", "1", "--timeout", "20"]] if self.index else []
+        )
         return [*from_index, [REQUIREMENT]]
 
 
@@ -26,5 +28,11 @@ def torch_build() -> TorchBuild:
     if sys.platform == "darwin":
         return TorchBuild(None, "about 250 MB")
     if sys.platform == "win32":
-        return TorchBuild("https://download.pytorch.org/whl/cu130", "about 2.5 GB") if nvidia else TorchBuild(None, "about 300 MB")
-    return TorchBuild(None, "about 3 GB") if nvidia else TorchBuild("https://download.pytorch.org/whl/cpu", "about 400 MB")
+        return (
+            TorchBuild("https://download.pytorch.org/whl/cu130", "about 2.5 GB")
+            if nvidia
+            else TorchBuild(None, "about 300 MB")
+        )
+    return (
+        TorchBuild(None, "about 3 GB") if nvidia else TorchBuild("https://download.pytorch.org/whl/cpu", "about 400 MB")
+    )

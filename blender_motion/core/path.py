@@ -40,7 +40,9 @@ class Path:
     def nearest(self, point: Array, after: float = 0.0, expected: float | None = None) -> float:
         """The distance at which the path passes `point`. Of two passes, the one nearer to `expected` wins."""
         distances = np.linspace(0, self.length, len(self.points))
-        gaps = length(self.points[:, :2] - point[:2]) + 0.02 * np.abs(distances - (after if expected is None else expected))
+        gaps = length(self.points[:, :2] - point[:2]) + 0.02 * np.abs(
+            distances - (after if expected is None else expected)
+        )
         return float(distances[np.where(distances >= min(after, self.length), gaps, np.inf).argmin()])
 
     def _sample(self, values: Array, distances: Array) -> Array:
@@ -51,7 +53,9 @@ def bridge(start: Array, start_direction: Array, end: Array, end_direction: Arra
     """A smooth way from one place to another that leaves and arrives in roughly the given directions."""
     chord = end - start
     handle = min(float(length(chord)) / 3, 1.0)
-    leave, arrive = (unit(unit(direction) + 1.05 * unit(chord)) * handle for direction in (start_direction, end_direction))
+    leave, arrive = (
+        unit(unit(direction) + 1.05 * unit(chord)) * handle for direction in (start_direction, end_direction)
+    )
     t = np.linspace(0, 1, 64)[:, None]
     return Path((1 - t) ** 3 * start + 3 * t * (1 - t) * ((1 - t) * (start + leave) + t * (end - arrive)) + t**3 * end)
 

@@ -22,7 +22,10 @@ MAX_MESSAGE_BYTES = 256 * 2**20
 
 Message = dict[str, Any]
 _SIZES = struct.Struct("<II")
-_CLASSES = {kind.__name__: kind for kind in (Shot, Prompt, Target, Fragment, Partner, Style, Example, Result, Take, Touch, Traits)}
+_CLASSES = {
+    kind.__name__: kind
+    for kind in (Shot, Prompt, Target, Fragment, Partner, Style, Example, Result, Take, Touch, Traits)
+}
 
 
 def encode(message: Message) -> bytes:
@@ -75,4 +78,6 @@ def decode(text: bytes, blob: bytes) -> Message:
 
 def _check_size(size: int) -> None:
     if size > MAX_MESSAGE_BYTES:
-        raise MotionError(f"A message of {size >> 20} MB is over the limit of {MAX_MESSAGE_BYTES >> 20}. Split the shot.")
+        raise MotionError(
+            f"A message of {size >> 20} MB is over the limit of {MAX_MESSAGE_BYTES >> 20}. Split the shot."
+        )

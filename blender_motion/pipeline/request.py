@@ -27,6 +27,8 @@ class Strip:
     blend_prompt: str = ""
     blend_weight: float = 0.5
     locked: bool = False  # its frames keep the animation that they have
+    style: str = ""
+    style_weight: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -52,13 +54,19 @@ class Request:
     pins: Sequence[Pin] = ()
     keep_poses: Sequence[int] = ()
     loop: bool = False
+    partner: Object | None = None
     facing: Object | None = None
     body_part: str = "all"
     root_motion: str = "auto"
     bones: Mapping[str, str] = field(default_factory=dict)
+    partner_bones: Mapping[str, str] = field(default_factory=dict)
     reduce_keys: bool = False
     push_to_nla: bool = False
     variations: int = 1
+
+    @property
+    def armatures(self) -> list[Object]:
+        return [self.armature] if self.partner is None else [self.armature, self.partner]
 
     def check(self) -> None:
         _check_all(self.strips, Strip, "strips")
@@ -83,15 +91,33 @@ class Request:
             raise MotionError(f"{self.variations!r} variations cannot be made. Ask for 1 to {MAX_VARIATIONS}.")
         if self.body_part != "all" and (self.loop or self.path):
             raise MotionError("A part of the body cannot follow a path or loop by itself. Generate the whole body.")
+        if self.partner is not None:
+            self._check_pair()
+
+    def _check_pair(self) -> None:
+        if self.partner == self.armature:
+            raise MotionError("A character cannot be its own partner. Choose another armature.")
+        solo = {
+            "a path": self.path or self.facing,
+            "pins or kept poses": self.pins or self.keep_poses,
+            "a loop": self.loop,
+            "a part of the body": self.body_part != "all",
+            "variations": self.variations > 1,
+            "travel in place": self.root_motion == "in_place",
+            "a style or a typed speed": any(not s.locked and (s.style or s.speed is not None) for s in self.strips),
+        }
+        for name, asked in solo.items():
+            if asked:
+                raise MotionError(f"Two characters cannot be generated with {name}. Clear that, or the partner.")
 
 
 def _check_strip(strip: Strip) -> None:
-    if not isinstance(strip.prompt, str) or not isinstance(strip.blend_prompt, str):
-        raise MotionError(f"The prompt {strip.prompt!r} is not text. Write a strip as Strip(prompt, start, end).")
+    if not all(isinstance(text, str) for text in (strip.prompt, strip.blend_prompt, strip.style)):
+        raise MotionError(f"A prompt or the style of {strip} is not text. Write Strip(prompt, start, end).")
     _check_range(f'The strip "{strip.prompt[:40]}"', strip.start, strip.end)
     _check_whole(strip.seed or 0, "A strip's seed")
-    if not isinstance(strip.speed or 0, numbers.Real) or not isinstance(strip.blend_weight, numbers.Real):
-        raise MotionError(f'The speed or the blend weight of "{strip.prompt[:40]}" is not a number.')
+    if not all(isinstance(n, numbers.Real) for n in (strip.speed or 0, strip.blend_weight, strip.style_weight)):
+        raise MotionError(f'The speed or a weight of "{strip.prompt[:40]}" is not a number.')
 
 
 def _check_all(items: object, kind: type, name: str) -> None:

@@ -23,7 +23,9 @@ def matches(rig: Rig) -> list[Match]:
     bones: dict[str, int] = {}
     for index, bone in enumerate(rig.bones):
         bones.setdefault(_plain(bone.name), index)
-    return sorted((match for family in FAMILIES for match in _match(family, bones)), key=lambda match: -len(match.joints))
+    return sorted(
+        (match for family in FAMILIES for match in _match(family, bones)), key=lambda match: -len(match.joints)
+    )
 
 
 def _match(family: Family, bones: dict[str, int]) -> Iterator[Match]:

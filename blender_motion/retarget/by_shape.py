@@ -49,8 +49,15 @@ class _Shape:
             raise MotionError(f"it has {len(self._bones)} bones, too few for a trunk, two arms and two legs")
         heads = rig.heads[self._bones]
         level = heads - np.outer(heads @ up, up)
-        sideways = [axis for axis in (*np.eye(3), *np.linalg.svd(level - level.mean(0), full_matrices=False)[2]) if abs(axis @ up) < 0.3]
-        self._axes = min((rotations.from_axes(up, side)[:, [1, 2, 0]] for side in sideways), key=lambda axes: _asymmetry(heads @ axes))
+        sideways = [
+            axis
+            for axis in (*np.eye(3), *np.linalg.svd(level - level.mean(0), full_matrices=False)[2])
+            if abs(axis @ up) < 0.3
+        ]
+        self._axes = min(
+            (rotations.from_axes(up, side)[:, [1, 2, 0]] for side in sideways),
+            key=lambda axes: _asymmetry(heads @ axes),
+        )
         placed = heads @ self._axes
         origin = np.array([np.median(placed[:, 0]), 0, placed[:, 2].min()])
         height = max(float(np.ptp(placed[:, 2])), 1e-9)
@@ -59,27 +66,43 @@ class _Shape:
     def joints(self) -> dict[str, int]:
         rig = self._rig
         sides = [self._side(sign) for sign in (1, -1)]
-        joints = {f"{side}_{joint}": bone for side, found in zip(SIDES, sides, strict=True) for joint, bone in found.items()}
+        joints = {
+            f"{side}_{joint}": bone for side, found in zip(SIDES, sides, strict=True) for joint, bone in found.items()
+        }
         if self._faces_backward(joints):
-            joints = {f"{side}_{joint}": bone for side, found in zip(SIDES[::-1], sides, strict=True) for joint, bone in found.items()}
+            joints = {
+                f"{side}_{joint}": bone
+                for side, found in zip(SIDES[::-1], sides, strict=True)
+                for joint, bone in found.items()
+            }
         thighs, arms = ([side[joint] for side in sides] for joint in ("thigh", "upper_arm"))
         pelvis, shoulders = rig.common_ancestor(*thighs), rig.common_ancestor(*arms)
         if pelvis is None or shoulders is None:
             raise MotionError("its limbs do not hang from one trunk")
         middle = self._heads[thighs].mean(0)
-        joints["hips"] = min(rig.lineage(pelvis)[::-1], key=lambda bone: round(float(length(self._heads[bone] - middle)), 2))
+        joints["hips"] = min(
+            rig.lineage(pelvis)[::-1], key=lambda bone: round(float(length(self._heads[bone] - middle)), 2)
+        )
         if (head := self._head(shoulders, float(self._heads[arms, 2].mean()))) is not None:
             joints["head"] = head
         return joints
 
     def _side(self, sign: int) -> dict[str, int]:
         chains = self._chains(sign)
-        legs = [chain for chain in chains if self._drop(chain) > 0.2 and self._tip(chain)[2] < 0.2 and self._heads[chain[0], 2] < 0.7]
+        legs = [
+            chain
+            for chain in chains
+            if self._drop(chain) > 0.2 and self._tip(chain)[2] < 0.2 and self._heads[chain[0], 2] < 0.7
+        ]
         if not legs:
             raise MotionError("it has no leg on each side that reaches the floor")
         leg = self._limb(max(legs, key=lambda chain: (round(self._drop(chain), 1), len(chain))), "leg")
         if len(leg) == 2:  # the foot may hang from the root, as an IK rig leaves it
-            loose = [b for b in self._bones if length((self._heads[b] - self._heads[leg[1]])[:2]) < 0.1 and self._heads[b, 2] < 0.12]
+            loose = [
+                b
+                for b in self._bones
+                if length((self._heads[b] - self._heads[leg[1]])[:2]) < 0.1 and self._heads[b, 2] < 0.12
+            ]
             leg += sorted(set(loose) - set(leg), key=lambda bone: -self._heads[bone, 2])[:1]
         hip_height = self._heads[leg[0], 2]
         arms = [c for c in chains if self._heads[c[0], 2] > hip_height + 0.12 and len(c) > 1 and self._tip(c)[2] > 0.1]
@@ -95,12 +118,18 @@ class _Shape:
         for bone in self._bones:
             if not usable.intersection(self._rig.children[bone]):
                 line = [member for member in self._rig.lineage(bone)[::-1] if member in usable]
-                chains.append(list(itertools.takewhile(lambda member: sign * self._heads[member, 0] > 0.012, line))[::-1])
+                chains.append(
+                    list(itertools.takewhile(lambda member: sign * self._heads[member, 0] > 0.012, line))[::-1]
+                )
         return [chain for chain in chains if chain]
 
     def _limb(self, chain: list[int], kind: str) -> list[int]:
         """The three joints that best cut the chain into two straight parts of like length."""
-        forks = [n for n, bone in enumerate(chain) if n >= 2 and sum(self._leads_on(c, bone, chain[0]) for c in self._rig.children[bone]) > 2]
+        forks = [
+            n
+            for n, bone in enumerate(chain)
+            if n >= 2 and sum(self._leads_on(c, bone, chain[0]) for c in self._rig.children[bone]) > 2
+        ]
         last = forks[0] if forks else len(chain) - 1
         if len(chain) < 3:
             if len(chain) < 2:
@@ -125,7 +154,11 @@ class _Shape:
 
     def _head(self, shoulders: int, shoulder_height: float) -> int | None:
         rig = self._rig
-        above = [b for b in rig.descendants(shoulders) if b in self._bones and abs(self._heads[b, 0]) < 0.012 and self._heads[b, 2] > shoulder_height]
+        above = [
+            b
+            for b in rig.descendants(shoulders)
+            if b in self._bones and abs(self._heads[b, 0]) < 0.012 and self._heads[b, 2] > shoulder_height
+        ]
         if not above:
             return None
         top = max(above, key=lambda bone: self._heads[bone, 2])

@@ -51,7 +51,8 @@ _RIGIFY = Family(
         for finger in ("index", "middle", "ring", "pinky")
         for segment in (1, 2, 3)
     },
-    shown_by={"hips": "ORG-spine", "chest": "ORG-spine.003"} | {f"*_{joint}": f"ORG-{joint}.*" for joint in LIMB_JOINTS},
+    shown_by={"hips": "ORG-spine", "chest": "ORG-spine.003"}
+    | {f"*_{joint}": f"ORG-{joint}.*" for joint in LIMB_JOINTS},
 )
 
 _AUTO_RIG_PRO = Family(
@@ -87,13 +88,33 @@ FAMILIES = (
     Family("Unreal", _LETTERS, "pelvis", "head", "upperarm_*, lowerarm_*, hand_*, thigh_*, calf_*, foot_*"),
     Family("VRM", _WORDS, "hips", "head", "*UpperArm, *LowerArm, *Hand, *UpperLeg, *LowerLeg, *Foot"),
     Family("VRoid", _LETTERS, "C_Hips", "C_Head", "*_UpperArm, *_LowerArm, *_Hand, *_UpperLeg, *_LowerLeg, *_Foot"),
-    Family("Character Creator or Biped", _LETTERS, "hip|pelvis", "head", "* UpperArm, * Forearm, * Hand, * Thigh, * Calf, * Foot"),
-    Family("Daz or Poser", _LETTERS, "hip", "head", "*ShldrBend|*Shldr, *ForearmBend|*ForeArm, *Hand, *ThighBend|*Thigh, *Shin, *Foot"),
+    Family(
+        "Character Creator or Biped",
+        _LETTERS,
+        "hip|pelvis",
+        "head",
+        "* UpperArm, * Forearm, * Hand, * Thigh, * Calf, * Foot",
+    ),
+    Family(
+        "Daz or Poser",
+        _LETTERS,
+        "hip",
+        "head",
+        "*ShldrBend|*Shldr, *ForearmBend|*ForeArm, *Hand, *ThighBend|*Thigh, *Shin, *Foot",
+    ),
     Family("Daz Genesis 9", _LETTERS, "hip", "head", "*_upperarm, *_forearm, *_hand, *_thigh, *_shin, *_foot"),
     Family("MMD", ("左", "右"), "下半身", "頭", "*腕, *ひじ, *手首, *足, *ひざ, *足首"),
     Family("MMD", _LETTERS, "下半身", "頭", "腕.*, ひじ.*, 手首.*, 足.*, ひざ.*, 足首.*"),
-    Family("MakeHuman", _LETTERS, "root", "head", "upperarm01.*, lowerarm01.*, wrist.*, upperleg01.*, lowerleg01.*, foot.*"),
-    Family("Auto-Rig Pro export", _LETTERS, "root.x", "head.x", "arm_stretch.*, forearm_stretch.*, hand.*, thigh_stretch.*, leg_stretch.*, foot.*"),
+    Family(
+        "MakeHuman", _LETTERS, "root", "head", "upperarm01.*, lowerarm01.*, wrist.*, upperleg01.*, lowerleg01.*, foot.*"
+    ),
+    Family(
+        "Auto-Rig Pro export",
+        _LETTERS,
+        "root.x",
+        "head.x",
+        "arm_stretch.*, forearm_stretch.*, hand.*, thigh_stretch.*, leg_stretch.*, foot.*",
+    ),
     Family(
         "Blender",
         _LETTERS,

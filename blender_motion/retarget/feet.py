@@ -34,15 +34,23 @@ def plant(ankle: Array, turn: Array, contact: Array, sole: Sole, kept: Array, fp
     unturned = rotations.about_z(-yaw) @ turn
     pitch = np.arctan2(unturned[:, 2, 1], unturned[:, 1, 1])  # above zero with the heel up
     # On a long rigid foot the model's push-off would throw the ankle up, and the knee with it.
-    easing = np.clip(pitch, 0, 1.4) * (min(HUMAN_FOOT / max(-sole.ball[1], 1e-6), 1) - 1) * smoothstep((0.6 - ankle[:, 2]) / 0.3)
+    easing = (
+        np.clip(pitch, 0, 1.4)
+        * (min(HUMAN_FOOT / max(-sole.ball[1], 1e-6), 1) - 1)
+        * smoothstep((0.6 - ankle[:, 2]) / 0.3)
+    )
     easing *= smoothstep(turn[:, 2, 2] / 0.3)
     pitch, turn = pitch + easing, turn @ rotations.from_vectors(easing[:, None] * LEFT)
     prints = ankle - rotations.rotate(rotations.about_z(yaw), _ankle_over_print(pitch, sole))
     height = _height(ankle, turn, sole)
     resting = (height < 0.03) & (length(np.gradient(prints[:, :2], axis=0)) * fps < 0.3) if count > 1 else False
-    planted = ((contact > 0.5) | resting) & (pitch > -1.0) & (pitch < 1.4) & (np.abs(turn[:, 2, 0]) < 0.7) & (height < 0.15)
+    planted = (
+        ((contact > 0.5) | resting) & (pitch > -1.0) & (pitch < 1.4) & (np.abs(turn[:, 2, 0]) < 0.7) & (height < 0.15)
+    )
     planted[kept] &= height[kept] < 0.04
-    stances = [part for run in runs(_without_flicker(planted, prints, fps)) for part in _split(*run, prints, yaw, kept, fps)]
+    stances = [
+        part for run in runs(_without_flicker(planted, prints, fps)) for part in _split(*run, prints, yaw, kept, fps)
+    ]
 
     planted, footprints, headings = np.zeros(count, bool), prints * [1, 1, 0], yaw.copy()
     for start, stop in stances:
@@ -56,14 +64,19 @@ def plant(ankle: Array, turn: Array, contact: Array, sole: Sole, kept: Array, fp
     locked_ankle = footprints + rotations.rotate(facing, _ankle_over_print(rolled, sole))
     locked_turn = facing @ rotations.from_vectors(rolled[:, None] * LEFT)
 
-    changes = np.hstack([locked_ankle - ankle, rotations.to_vectors(locked_turn @ rotations.inverse(turn))]) * planted[:, None]
+    changes = (
+        np.hstack([locked_ankle - ankle, rotations.to_vectors(locked_turn @ rotations.inverse(turn))])
+        * planted[:, None]
+    )
     frames = np.union1d(np.flatnonzero(planted), kept)
     changes = spread(frames, changes[frames], count, EASE_SECONDS * fps)
     ankle, turn = ankle + changes[:, :3], rotations.from_vectors(changes[:, 3:]) @ turn
 
     frames = np.flatnonzero(planted)
     short = np.maximum(_clearance(ankle, frames, fps) - _height(ankle, turn, sole), 0) * ~planted
-    lift = np.maximum(smooth(short, fps / 20) * (1 - spread(frames, np.ones(len(frames)), count, 0.12 * fps)), 0.6 * short)
+    lift = np.maximum(
+        smooth(short, fps / 20) * (1 - spread(frames, np.ones(len(frames)), count, 0.12 * fps)), 0.6 * short
+    )
     ankle = ankle + lift[:, None] * UP
     # The toes stay on the floor while the heel rises, and straighten only as the ball leaves it.
     ball_rise = np.maximum((ankle + turn @ sole.ball)[:, 2] - sole.ball[2] - sole.ankle_height, 0)
@@ -104,7 +117,10 @@ def _split(start: int, stop: int, prints: Array, yaw: Array, kept: Array, fps: f
     """A stance, cut by a step wherever the foot has to end up somewhere else."""
     step, stances = max(round(STEP_SECONDS * fps), 2), []
     while stop - start > 3 * step:
-        moved = length(prints[start:stop, :2] - prints[start, :2]) / MAX_DRIFT + np.abs(yaw[start:stop] - yaw[start]) / 2 > 1
+        moved = (
+            length(prints[start:stop, :2] - prints[start, :2]) / MAX_DRIFT + np.abs(yaw[start:stop] - yaw[start]) / 2
+            > 1
+        )
         fixed = kept[(kept >= start) & (kept < stop)]
         moved[fixed - start] |= length(prints[fixed, :2] - prints[fixed[:1], :2]) > 0.02
         if not moved.any():

@@ -81,7 +81,9 @@ class Figure:
         origin[2] = self._floor(sized, legs[:, 2], up)
         self.stage_from_rest = affine(axes * self.scale, -origin * self.scale)
         placed = self.stage_from_rest @ sized
-        self.heads, self.tails, self.skin = (transformed(placed, points) for points in (rig.heads, rig.tails, rig.skin_points))
+        self.heads, self.tails, self.skin = (
+            transformed(placed, points) for points in (rig.heads, rig.tails, rig.skin_points)
+        )
         self.rest_rotations = axes @ rotation_part(np.array([bone.rest for bone in rig.bones]))
         self.arms, self.legs = ([self._limb(side, names, placed) for side in SIDES] for names in (ARM, LEG))
 
@@ -130,7 +132,9 @@ class Figure:
     def _limb(self, side: str, names: tuple[str, ...], placed: Array) -> Limb:
         points = transformed(placed, self._joint_points(side, names))
         upper, lower = (self.map.bones[f"{side}_{name}"] for name in names[:2])
-        return Limb(side, names, upper, lower, self.map.bones.get(f"{side}_{names[2]}"), points, rig_shape(side, names, points))
+        return Limb(
+            side, names, upper, lower, self.map.bones.get(f"{side}_{names[2]}"), points, rig_shape(side, names, points)
+        )
 
     def _floor(self, sized: Array, ankles: Array, up: Array) -> float:
         """The height, along `up`, at which the feet rest."""
@@ -140,14 +144,21 @@ class Figure:
         under = under[(under < ankle + 0.02 * metre) & (under > ankle - 0.5 * metre)]
         if len(under):
             return float(under.min())
-        feet = [bone for side in SIDES if (foot := self.map.bones.get(f"{side}_foot")) is not None for bone in (foot, *rig.descendants(foot))]
+        feet = [
+            bone
+            for side in SIDES
+            if (foot := self.map.bones.get(f"{side}_foot")) is not None
+            for bone in (foot, *rig.descendants(foot))
+        ]
         lowest = float((transformed(sized, np.concatenate([rig.heads[feet], rig.tails[feet]])) @ up).min(initial=ankle))
         # Bones alone end a little above the ground that the character was built on.
         return 0.0 if -0.03 * metre < lowest < 0.12 * metre else min(lowest, ankle - 0.04 * metre * bool(feet))
 
     def _sole(self, leg: Limb) -> Sole:
         ankle, toe = leg.points[2], self.map.bones.get(f"{leg.side}_toe")
-        skin = self.skin[(self.skin[:, 2] < max(ankle[2], 0.04)) & (np.abs(self.skin[:, 0] - ankle[0]) < min(abs(ankle[0]), 0.15))]
+        skin = self.skin[
+            (self.skin[:, 2] < max(ankle[2], 0.04)) & (np.abs(self.skin[:, 0] - ankle[0]) < min(abs(ankle[0]), 0.15))
+        ]
         skin = skin[np.abs(skin[:, 1] - ankle[1]) < 0.6] - ankle
         front, back = (skin[:, 1].min(), skin[:, 1].max()) if len(skin) else (-0.16, 0.04)
         heel, tip = np.array([0, back, -ankle[2]]), np.array([0, front, -ankle[2]])

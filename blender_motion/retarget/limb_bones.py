@@ -57,7 +57,10 @@ def relaxed_fingers(figure: Figure, arm: Limb) -> dict[int, Array]:
         fingers = [bone for name, bone in figure.map.bones.items() if name.startswith(f"{arm.side}_finger")]
     else:
         fingers = [] if arm.end is None else _fingers(figure, arm.end)
-    if any(rig.bones[b].animated or rig.bones[b].constraints or not np.allclose(rig.bones[b].basis, np.eye(4), atol=1e-3) for b in fingers):
+    if any(
+        rig.bones[b].animated or rig.bones[b].constraints or not np.allclose(rig.bones[b].basis, np.eye(4), atol=1e-3)
+        for b in fingers
+    ):
         return {}
     palm = arm.shape.hinge * (1 if arm.side == "left" else -1)
     axis = unit(np.cross(arm.shape.lower, palm))
@@ -74,7 +77,9 @@ def _fingers(figure: Figure, hand: int) -> list[int]:
     if len(chains) < 3:
         return []
     thumb = min(chains, key=lambda chain: reach[chain[-2]])
-    return sorted({bone for chain in chains if chain is not thumb for bone in chain if reach[bone] > 0.45 * reach[chain[-1]]})
+    return sorted(
+        {bone for chain in chains if chain is not thumb for bone in chain if reach[bone] > 0.45 * reach[chain[-1]]}
+    )
 
 
 def _ik_controls(figure: Figure, limb: Limb) -> tuple[int | None, int | None]:
@@ -90,7 +95,11 @@ def _ik_controls(figure: Figure, limb: Limb) -> tuple[int | None, int | None]:
     # The target often sits under a foot-roll mechanism, whose topmost bone on this side is the control.
     side = np.sign(limb.points[2, 0])
     control = live.target
-    while (parent := rig.parents[control]) != OBJECT and figure.heads[parent, 0] * side > 0.01 and parent not in rig.lineage(limb.lower):
+    while (
+        (parent := rig.parents[control]) != OBJECT
+        and figure.heads[parent, 0] * side > 0.01
+        and parent not in rig.lineage(limb.lower)
+    ):
         control = parent
     return control, live.pole
 
@@ -135,7 +144,9 @@ def _twist(relative: Array, axis: Array) -> Array:
     quaternions = rotations.to_quaternions(relative)
     angles = 2 * np.arctan2(quaternions[..., 1:] @ unit(axis), quaternions[..., 0])
     # Past a right angle the share falls again, so that a twist bone never snaps where the angle wraps.
-    return np.asarray(np.where(np.abs(angles) > 2, np.sign(angles) * 2 * (np.pi - np.abs(angles)) / (np.pi - 2), angles))
+    return np.asarray(
+        np.where(np.abs(angles) > 2, np.sign(angles) * 2 * (np.pi - np.abs(angles)) / (np.pi - 2), angles)
+    )
 
 
 def _about(axis: Array, angles: Array) -> Array:

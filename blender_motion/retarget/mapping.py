@@ -63,7 +63,9 @@ def map_bones(rig: Rig, corrections: Mapping[str, str] | None = None) -> BoneMap
         bones = corrected({})
         fault = _fault(rig, bones) and str(error)
     if fault:
-        advice = "Correct the bone mapping." if corrections else "Choose a two-legged character, or map its bones by hand."
+        advice = (
+            "Correct the bone mapping." if corrections else "Choose a two-legged character, or map its bones by hand."
+        )
         raise MotionError(f"{rig.name} is not a humanoid: {reason or fault}. {advice}")
     return BoneMap("shape", corrected(_completed(rig, bones)))
 
@@ -73,11 +75,13 @@ def body_axes(rig: Rig, bones: Mapping[str, int]) -> tuple[Array, Array]:
     up = unit(_middle(rig, bones, "upper_arm") - _middle(rig, bones, "shin"))
     own = max((*np.eye(3), *-np.eye(3)), key=lambda axis: axis @ up)
     world = unit(np.linalg.solve(rig.world[:3, :3], skeleton.UP))
-    if own @ world > 0.97 or world @ up < 0.85:
-        up = own if own @ up > 0.85 else up
-    else:
+    if own @ world <= 0.97 and world @ up >= 0.85:
         up = world
-    left = sum(rig.heads[bones[f"left_{joint}"]] - rig.heads[bones[f"right_{joint}"]] for joint in ("thigh", "upper_arm"))
+    elif own @ up > 0.85:
+        up = own
+    left = sum(
+        rig.heads[bones[f"left_{joint}"]] - rig.heads[bones[f"right_{joint}"]] for joint in ("thigh", "upper_arm")
+    )
     return unit(left - (left @ up) * up), up
 
 
@@ -93,7 +97,9 @@ def _fault(rig: Rig, bones: dict[str, int]) -> str | None:
     """Why these bones are no humanoid, if they are not."""
     if missing := [joint for joint in _REQUIRED if joint not in bones]:
         return f"it has no {_spoken(missing[0])}"
-    limbs = [bones[f"{side}_{joint}"] for side in SIDES for limb in LIMBS for joint in limb if f"{side}_{joint}" in bones]
+    limbs = [
+        bones[f"{side}_{joint}"] for side in SIDES for limb in LIMBS for joint in limb if f"{side}_{joint}" in bones
+    ]
     if len({*limbs, bones["hips"]}) <= len(limbs):
         return "one bone stands for two joints"
     trunk = _middle(rig, bones, "upper_arm") - _middle(rig, bones, "thigh")
@@ -127,7 +133,9 @@ def _completed(rig: Rig, bones: dict[str, int]) -> dict[str, int]:
     pelvis, trunk = rig.common_ancestor(bones["hips"], *thighs), rig.common_ancestor(bones["hips"], *thighs, *arms)
     chest = rig.common_ancestor(*arms)
     assert pelvis is not None and trunk is not None and chest is not None
-    if len(rig.lineage(chest)) > len(rig.lineage(trunk)) + 1 and (rig.heads[chest] - rig.heads[arms[0]]) @ up > 0.2 * length(rig.heads[arms[0]] - rig.heads[chest]):
+    if len(rig.lineage(chest)) > len(rig.lineage(trunk)) + 1 and (
+        rig.heads[chest] - rig.heads[arms[0]]
+    ) @ up > 0.2 * length(rig.heads[arms[0]] - rig.heads[chest]):
         chest = rig.parents[chest]  # Biped hangs its clavicles from the neck
     hips = bones["hips"] if pelvis == bones["hips"] or bones["hips"] not in rig.lineage(chest) else pelvis
     if chest != hips:
@@ -141,11 +149,17 @@ def _completed(rig: Rig, bones: dict[str, int]) -> dict[str, int]:
             found[f"{side}_clavicle"] = next((bone for bone in collar if rig.bones[bone].deforms), collar[0])
         if (foot := bones.get(f"{side}_foot")) is not None:
             ahead = (rig.heads - rig.heads[foot]) @ np.cross(left, up) / length(rig.heads[foot] - rig.heads[thighs[0]])
-            toes = [b for b in rig.children[foot] if ahead[b] > 0.04 and rig.bones[b].deforms and not rig.bones[b].constraints]
+            toes = [
+                b
+                for b in rig.children[foot]
+                if ahead[b] > 0.04 and rig.bones[b].deforms and not rig.bones[b].constraints
+            ]
             if toes and (len(toes) == 1 or sum(bool(rig.children[toe]) for toe in toes) <= 1):
                 found[f"{side}_toe"] = max(toes, key=lambda bone: (len(rig.children[bone]), ahead[bone]))
     knee_height = _middle(rig, bones, "shin") @ up
-    low = [bone for bone in rig.lineage(trunk)[:-1] if rig.heads[bone] @ up < knee_height and not rig.bones[bone].connected]
+    low = [
+        bone for bone in rig.lineage(trunk)[:-1] if rig.heads[bone] @ up < knee_height and not rig.bones[bone].connected
+    ]
     if low and rig.parents[trunk] != OBJECT:
         found["root"] = next((bone for bone in low if rig.bones[bone].name.casefold() == "root"), low[0])
     return found | bones | {"hips": hips}

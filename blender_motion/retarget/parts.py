@@ -27,7 +27,7 @@ def pieces(part: str) -> tuple[str, ...]:
 
 
 def grafted(base: Take, graft: Take, part: str, fps: float) -> Take:
-    """`base` with the part from `graft`. An upper body follows the heading, not the hips' sway; arms follow the chest."""
+    """`base` with the part from `graft`. An upper body follows the heading, not the sway; arms follow the chest."""
     if "back" in pieces(part):
         carry = rotations.about_z(Root.under(base, fps).headings - Root.under(graft, fps).headings)
     else:

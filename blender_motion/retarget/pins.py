@@ -35,7 +35,9 @@ class Pins:
 
     def offsets(self, joint: str, positions: Array) -> Array:
         """(frames, 3) what takes the joint from `positions` to its pins, eased in and out."""
-        return self._eased([(pin.frames, pin.positions - positions[pin.frames]) for pin in self._of(joint)], len(positions))
+        return self._eased(
+            [(pin.frames, pin.positions - positions[pin.frames]) for pin in self._of(joint)], len(positions)
+        )
 
     def turned(self, joint: str, turns: Array) -> Array:
         changes = []

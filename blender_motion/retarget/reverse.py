@@ -64,7 +64,11 @@ def read_take(figure: Figure, snapshots: Snapshots) -> Take:
     turns["neck"] = rotations.slerp(turns["chest"], turns["head"], 0.5)
     for limb in figure.arms + figure.legs:
         upper, lower = placed(limb.joints[0]), placed(limb.joints[1])
-        end = Placed(lower.turn, lower.head + lower.turn @ limb.shape.lower) if limb.end is None else placed(limb.joints[2])
+        end = (
+            Placed(lower.turn, lower.head + lower.turn @ limb.shape.lower)
+            if limb.end is None
+            else placed(limb.joints[2])
+        )
         bend = Bend.of(lower.head - upper.head, end.head - lower.head, upper.turn @ limb.shape.hinge)
         if limb.names == LEG:
             bend = limb.model.reach(end.head - upper.head, bend)

@@ -47,6 +47,7 @@ class Solution:
     bases: dict[int, Basis]  # by bone, every array with frames first, and locations in the bone's own units
     object_matrices: Array  # (frames, 4, 4) in the world
     misses: list[tuple[str, float]]  # for each pin, its joint and how far it is missed at worst, on the stage
+    joints: dict[str, Array]  # (frames, 3) the first and the last of each limb, on the stage
 
 
 def solve(figure: Figure, take: Take, direction: Direction) -> Solution:
@@ -65,11 +66,14 @@ class _Solver:
         self._take = self._meeting_kept(take)
         self._root = Root.under(self._take, direction.fps)
         self._misses: list[tuple[str, float]] = []
+        self._joints: dict[str, Array] = {}
 
     def solve(self) -> Solution:
         figure, take = self._figure, self._take
         self._pose = self._travelling_pose()
-        self._pelvis = take.hips + take.world_rotations[:, 0] @ PELVIS_FROM_HIPS + figure.lift(take.hips[:, 2])[:, None] * UP
+        self._pelvis = (
+            take.hips + take.world_rotations[:, 0] @ PELVIS_FROM_HIPS + figure.lift(take.hips[:, 2])[:, None] * UP
+        )
         self._aim_trunk(take.world_rotations)
         self._arrive()
         standing = self._pelvis
@@ -89,7 +93,11 @@ class _Solver:
             drawn_in = unit(span) * np.maximum(length(span) - _easy_reach(leg, bend), 0)[:, None] * free[:, None]
             self._aim(leg, base, leg.shape.reach(span - drawn_in, bend), foot.turn)
             aim_toes(figure, self._pose, leg, foot.toe_turn)
-        lower = {figure.carrier, figure.map.bones["hips"], *(bone for leg in figure.legs for bone in figure.rig.lineage(leg.upper))}
+        lower = {
+            figure.carrier,
+            figure.map.bones["hips"],
+            *(bone for leg in figure.legs for bone in figure.rig.lineage(leg.upper)),
+        }
         by_piece = {"back": [bone for bone in self._trunk if bone not in lower]}
         for arm in figure.arms:
             before = len(self._pose.keyed)
@@ -100,8 +108,10 @@ class _Solver:
         if self._direction.part:
             part, under = self._direction.part
             bones = list(dict.fromkeys(bone for piece in pieces(part) for bone in by_piece[piece]))
-            self._pose.follow(under.placed(figure, OBJECT), {b: under.placed(figure, b) for b in self._pose.keyed if b not in bones})
-        return Solution(self._bases(bones), self._object_matrices(), self._misses)
+            self._pose.follow(
+                under.placed(figure, OBJECT), {b: under.placed(figure, b) for b in self._pose.keyed if b not in bones}
+            )
+        return Solution(self._bases(bones), self._object_matrices(), self._misses, self._joints)
 
     def _meeting_kept(self, take: Take) -> Take:
         if self._direction.kept is None:
@@ -109,7 +119,9 @@ class _Solver:
         kept = read_take(self._figure, self._direction.kept)
         turns = rotations.to_vectors(kept.world_rotations @ rotations.inverse(take.world_rotations[self._kept]))
         shift = self._blended(kept.hips - self._heights[self._kept, None] * UP - take.hips[self._kept])
-        return Take(rotations.from_vectors(self._blended(turns)) @ take.world_rotations, take.hips + shift, take.contacts)
+        return Take(
+            rotations.from_vectors(self._blended(turns)) @ take.world_rotations, take.hips + shift, take.contacts
+        )
 
     def _blended(self, at_kept: Array, seconds: float = BLEND_SECONDS) -> Array:
         return spread(self._kept, at_kept, self._count, seconds * self._fps)
@@ -127,10 +139,16 @@ class _Solver:
         pose = Pose(figure, Placed(still.turn, still.head + travel.head) if mode == "in_place" else self._placement)
         for bone in figure.rig.lineage(figure.carrier)[:-1]:
             if bone == root and mode in ("auto", "root"):
-                pose.aim(bone, *self._meeting(bone, Placed(travel.turn, travel.head + travel.turn @ figure.heads[bone]), True))
+                pose.aim(
+                    bone,
+                    *self._meeting(bone, Placed(travel.turn, travel.head + travel.turn @ figure.heads[bone]), True),
+                )
             elif bone == root or not (figure.map.control_rig or figure.rig.bones[bone].constraints):
                 parent = figure.rig.parents[bone]
-                pose.aim(bone, *self._meeting(bone, Placed(pose[parent].turn, pose.carried(parent, figure.heads[bone])), False))
+                pose.aim(
+                    bone,
+                    *self._meeting(bone, Placed(pose[parent].turn, pose.carried(parent, figure.heads[bone])), False),
+                )
         return pose
 
     def _meeting(self, bone: int, placed: Placed, travels: bool) -> Placed:
@@ -139,7 +157,9 @@ class _Solver:
             return placed
         turn, head = np.broadcast_to(placed.turn, (self._count, 3, 3)), np.broadcast_to(placed.head, (self._count, 3))
         kept = self._direction.kept.placed(self._figure, bone)
-        change = np.hstack([rotations.to_vectors(kept.turn @ rotations.inverse(turn[self._kept])), kept.head - head[self._kept]])
+        change = np.hstack(
+            [rotations.to_vectors(kept.turn @ rotations.inverse(turn[self._kept])), kept.head - head[self._kept]]
+        )
         held = np.column_stack([np.interp(np.arange(self._count), self._kept, column) for column in change.T])
         change = self._blended(change, 1.0) if travels else held
         return Placed(rotations.from_vectors(change[:, :3]) @ turn, head + change[:, 3:])
@@ -150,7 +170,9 @@ class _Solver:
         for arm in figure.arms:
             if (clavicle := figure.map.bones.get(f"{arm.side}_clavicle")) is not None:
                 raised = _raised_clavicle(world_rotations, arm)
-                turns |= dict.fromkeys([clavicle, *(b for b in figure.rig.between(clavicle, arm.upper) if b in turns)], raised)
+                turns |= dict.fromkeys(
+                    [clavicle, *(b for b in figure.rig.between(clavicle, arm.upper) if b in turns)], raised
+                )
         self._trunk, self._carrier_turn = list(turns), turns[figure.carrier]
         for bone, turn in turns.items():
             self._pose.aim(bone, turn)
@@ -185,7 +207,14 @@ class _Solver:
         leg, take = self._figure.legs[side], self._take
         ankle = self._base(leg) + leg.model.span(bend)
         contact = take.contacts[:, side] * (take.hips[:, 2] > 0.25)
-        foot = plant(ankle, take.world_rotations[:, skeleton.FEET[side]], contact, self._figure.soles[side], self._kept, self._fps)
+        foot = plant(
+            ankle,
+            take.world_rotations[:, skeleton.FEET[side]],
+            contact,
+            self._figure.soles[side],
+            self._kept,
+            self._fps,
+        )
         if self._direction.ground:
             foot = self._direction.ground.carry(foot)
         name = leg.joints[2]
@@ -199,7 +228,10 @@ class _Solver:
         for leg, foot, bend in zip(self._figure.legs, feet, bends, strict=True):
             span = self._base(leg) - foot.ankle
             height = np.sqrt(np.maximum(_easy_reach(leg, bend) ** 2 - length(span[:, :2]) ** 2, 0))
-            drops.append(np.minimum(_soft_excess(span[:, 2] - height), MAX_CROUCH) * (foot.planted | (leg.joints[2] in self._pins)))
+            drops.append(
+                np.minimum(_soft_excess(span[:, 2] - height), MAX_CROUCH)
+                * (foot.planted | (leg.joints[2] in self._pins))
+            )
         drop = envelope(np.maximum(*drops), self._fps / 16)
         self._shift(-(drop - self._blended(drop[self._kept]))[:, None] * UP)
 
@@ -234,7 +266,9 @@ class _Solver:
 
     def _aim(self, limb: Limb, base: Array, bend: Bend, end_turn: Array) -> None:
         aim_limb(self._figure, self._pose, limb, base, bend, end_turn)
-        self._misses += [(limb.joints[2], miss) for miss in self._pins.misses(limb.joints[2], base + limb.shape.span(bend))]
+        first, _, last = limb.joints
+        self._joints |= {first: base, last: base + limb.shape.span(bend)}
+        self._misses += [(last, miss) for miss in self._pins.misses(last, self._joints[last])]
 
     def _bases(self, bones: list[int]) -> dict[int, Basis]:
         figure, kept, bases = self._figure, self._direction.kept, {}

@@ -37,7 +37,9 @@ def turns(figure: Figure, world_rotations: Array, heading: Array) -> dict[int, A
         found[bone] = _along((hips, spine, chest), float(np.interp(share, [0.1, 0.5, 0.85], [0, 0.5, 1])))
     # Whatever carries the shoulders moves as the chest, and whatever carries the thighs as the pelvis.
     found |= {bone: chest for arm in figure.arms for bone in [top, *line(top, arm.upper)]}
-    below = [bone for target in (bones["hips"], *(leg.upper for leg in figure.legs)) for bone in line(figure.carrier, target)]
+    below = [
+        bone for target in (bones["hips"], *(leg.upper for leg in figure.legs)) for bone in line(figure.carrier, target)
+    ]
     found |= dict.fromkeys([figure.carrier, bones["hips"], *below], hips)
     if figure.carrier == bones.get("root"):
         found[figure.carrier] = heading
@@ -57,10 +59,19 @@ def depth_below_floor(figure: Figure, pose: Pose, bones: list[int]) -> Array:
             continue
         skin = figure.skin_of([bone])
         skin = skin[skin[:, 2] > 0.75 * figure.pelvis[2]] - figure.heads[bone]  # not the hem of a robe
-        hull = skin[(skin @ _AROUND.T).argmax(0)] if len(skin) else skeleton.RADII[0] * _AROUND / length(_AROUND)[:, None]
+        hull = (
+            skin[(skin @ _AROUND.T).argmax(0)] if len(skin) else skeleton.RADII[0] * _AROUND / length(_AROUND)[:, None]
+        )
         turn, head = pose[bone]
         depths.append(-(head[..., 2] + (turn[..., 2, :] @ hull.T).min(-1)))
     return np.asarray(np.clip(np.max(np.broadcast_arrays(*depths), axis=0), 0, MAX_LIFT))
+
+
+def half_depth(figure: Figure) -> float:
+    """How near another body may come to the middle of this one's trunk."""
+    skin = figure.skin - figure.pelvis
+    skin = skin[(skin[:, 2] > 0) & (np.abs(skin[:, 0]) < figure.arms[0].points[0, 0])]
+    return float(np.clip(np.percentile(np.abs(skin[:, 1]), 90), 0.16, 0.45)) if len(skin) else 0.16
 
 
 def outside_body(figure: Figure, wrists: Array, pelvis: Array, turn: Array, bones: list[int]) -> Array:

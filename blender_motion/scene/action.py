@@ -12,7 +12,7 @@ from ..retarget.channels import from_channels, rotation_property, to_channels
 from ..retarget.pose import Basis
 from ..retarget.reduction import reduce_keys
 from . import fcurves
-from .animation import Surroundings, channelbag, is_cycle_within
+from .animation import Surroundings, active_curves, channelbag, is_cycle_within, owner_path
 from .armature import pose_bones
 from .fcurves import Keys
 
@@ -79,6 +79,19 @@ def push_to_nla(armature: Object, first: int, last: int) -> None:
     data.action = None
 
 
+def erase(armature: Object, bones: list[str | None], ranges: list[tuple[int, int]]) -> None:
+    """Takes the keys of these bones, or of the object, out of the playing action between each first and last frame."""
+    ranges = [(first, last) for first, last in ranges if first <= last]
+    paths = {
+        pose_bones(armature)[bone].path_from_id() if bone else ""
+        for bone in bones
+        if not bone or bone in pose_bones(armature)
+    }
+    for curve in active_curves(armature) if ranges else ():
+        if owner_path(curve) in paths:
+            fcurves.erase(curve, ranges)
+
+
 def _successor(armature: Object, name: str) -> tuple[Action, ActionSlot, ActionChannelbag]:
     """A copy of what the armature plays, without the slots of other objects; or an empty action."""
     data = armature.animation_data
@@ -118,8 +131,14 @@ class _Writer:
             turned = track.carry[:3, :3] @ from_channels(self._played(owner, turning, after), mode)
             moved = self._played(owner, "location", after) @ track.carry[:3, :3].T + track.carry[:3, 3]
             rotation, location = np.concatenate([rotation, turned]), np.concatenate([location, moved])
-        before = self._played(owner, turning, np.array([self._first - 1]))[0] if self._performance.surroundings.before else None
-        self._key(owner, turning, to_channels(rotation, mode, before), track.tolerance[0] / (2 if mode == "QUATERNION" else 1))
+        before = (
+            self._played(owner, turning, np.array([self._first - 1]))[0]
+            if self._performance.surroundings.before
+            else None
+        )
+        self._key(
+            owner, turning, to_channels(rotation, mode, before), track.tolerance[0] / (2 if mode == "QUATERNION" else 1)
+        )
         moves = length(location).max() > 1e-3 * track.tolerance[1] or any(owner.location)
         if moves or any(self._existing(owner, "location")):
             self._key(owner, "location", location, track.tolerance[1])
@@ -137,7 +156,9 @@ class _Writer:
     def _played(self, owner: PoseBone | Object, name: str, frames: Array) -> Array:
         """(frames, channels) as the old action has them."""
         pairs = zip(self._existing(owner, name), getattr(owner, name), strict=True)
-        return np.column_stack([fcurves.evaluate(curve, frames) if curve else np.full(len(frames), value) for curve, value in pairs])
+        return np.column_stack(
+            [fcurves.evaluate(curve, frames) if curve else np.full(len(frames), value) for curve, value in pairs]
+        )
 
     def _end(self, owner: PoseBone | Object, names: tuple[str, ...]) -> int:
         ends = [curve.range()[1] for name in names for curve in self._existing(owner, name) if curve]
@@ -149,13 +170,20 @@ class _Writer:
         for curve in filter(None, self._existing(owner, name)):
             start, end = (round(frame, 2) for frame in curve.range())
             inside = start >= first and end <= last and not (around.before or around.after)
-            if inside or self._performance.loop or not len(curve.keyframe_points) or is_cycle_within(curve, first, last):
+            if (
+                inside
+                or self._performance.loop
+                or not len(curve.keyframe_points)
+                or is_cycle_within(curve, first, last)
+            ):
                 del self._curves[curve.data_path, curve.array_index]
                 self._bag.fcurves.remove(curve)
                 continue
             curve.mute = False
             if curve.modifiers:
-                fcurves.bake(curve, int(min(start, first, self._scene.frame_start)), int(max(end, last, self._scene.frame_end)))
+                fcurves.bake(
+                    curve, int(min(start, first, self._scene.frame_start)), int(max(end, last, self._scene.frame_end))
+                )
             for frame in [first - 1] * around.before + [last + 1] * around.after:
                 fcurves.pin_down(curve, frame)
 

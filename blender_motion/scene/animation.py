@@ -56,9 +56,13 @@ class Surroundings:
 
     @classmethod
     def of(cls, armature: Object, bone_paths: set[str], first: int, last: int) -> "Surroundings":
-        curves = [c for c in active_curves(armature) if owner_path(c) in bone_paths and not is_cycle_within(c, first, last)]
+        curves = [
+            c for c in active_curves(armature) if owner_path(c) in bone_paths and not is_cycle_within(c, first, last)
+        ]
         ranges = [[round(frame, 2) for frame in curve.range()] for curve in curves]  # importers leave keys at 0.99999
-        strips = [strip for strip, played in playing_strips(armature) if any(owner_path(c) in bone_paths for c in played)]
+        strips = [
+            strip for strip, played in playing_strips(armature) if any(owner_path(c) in bone_paths for c in played)
+        ]
         before = any(start < first for start, _ in ranges) or any(strip.frame_start < first for strip in strips)
         # Keys that only begin later are not cut by the range, so there is nothing to blend back into.
         return cls(before, any(start <= last + 1 and end > last for start, end in ranges), bool(strips))

@@ -25,11 +25,12 @@ def require_animatable(armature: Object) -> None:
     data, animation = armature.data, armature.animation_data
     assert isinstance(data, bpy.types.Armature)
     faults = {
-        "is linked from another file. Make a library override of it (Object > Library Override > Make)": armature.library,
+        "is linked from another file. Make a library override (Object > Library Override > Make)": armature.library,
         "is in Edit Mode. Leave Edit Mode": armature.mode == "EDIT",
         "is held in its Rest Position. Switch it to Pose Position": data.pose_position == "REST",
         "is tweaking an NLA strip. Leave tweak mode": animation and animation.use_tweak_mode,
-        "has a solo NLA track, which would hide the new action. Turn solo off": animation and any(t.is_solo for t in animation.nla_tracks),
+        "has a solo NLA track, which would hide the new action. Turn solo off": animation
+        and any(t.is_solo for t in animation.nla_tracks),
     }
     for fault, present in faults.items():
         if present:
@@ -84,5 +85,9 @@ def _constraints(armature: Object, owner: PoseBone, index: dict[str, int]) -> tu
         if target is not None and getattr(source, "target", None) == armature:
             pole = index.get(getattr(constraint, "pole_subtarget", ""))
             head_tail = getattr(constraint, "head_tail", 0.0)
-            found.append(Constraint(constraint.type, target, constraint.influence, constraint.owner_space == "LOCAL", head_tail, pole))
+            found.append(
+                Constraint(
+                    constraint.type, target, constraint.influence, constraint.owner_space == "LOCAL", head_tail, pole
+                )
+            )
     return tuple(found)

@@ -18,15 +18,29 @@ def read_curve(owner: object) -> tuple[Array, list[str]]:
     if not isinstance(owner, Object) or not isinstance(owner.data, Curve) or owner.type != "CURVE":
         name = owner.name if isinstance(owner, Object) else repr(owner)
         raise MotionError(f"The path {name} is not a curve. Choose a Bézier, NURBS or poly curve, or press Draw Path.")
-    if owner.mode == "EDIT":
-        owner.update_from_editmode()
     lines = [transformed(np.array(owner.matrix_world), _points(spline)) for spline in owner.data.splines]
     lengths = [polyline_length(line) for line in lines]
     if not np.isfinite(lengths).all() or max(lengths, default=0) < 1e-6:
         raise MotionError(f"The path {owner.name} has no length along the ground. Draw it with two points or more.")
     longest = int(np.argmax(lengths))
-    notes = [f"{owner.name} has {len(lines)} splines. The longest, number {longest + 1}, is the path."] if len(lines) > 1 else []
+    notes = (
+        [f"{owner.name} has {len(lines)} splines. The longest, number {longest + 1}, is the path."]
+        if len(lines) > 1
+        else []
+    )
     return lines[longest], notes
+
+
+def control_points(owner: Object) -> Array:
+    """Numbers that change whenever the curve does, and that are quick to read."""
+    parts = [np.ravel(owner.matrix_world)]
+    for spline in owner.data.splines if isinstance(owner.data, Curve) else ():
+        parts += [gather(spline.bezier_points, name, 3).ravel() for name in ("co", "handle_left", "handle_right")]
+        parts += [
+            gather(spline.points, "co", 4).ravel(),
+            np.array([spline.use_cyclic_u, spline.use_endpoint_u, spline.order_u]),
+        ]
+    return np.concatenate(parts)
 
 
 def _points(spline: Spline) -> Array:
@@ -34,9 +48,15 @@ def _points(spline: Spline) -> Array:
         knots, left, right = (gather(spline.bezier_points, name, 3) for name in ("co", "handle_left", "handle_right"))
         start = np.arange(len(knots) - (not spline.use_cyclic_u))
         stop, t = (start + 1) % len(knots), np.linspace(0, 1, RESOLUTION + 1)[:, None, None]
-        curve = (1 - t) ** 3 * knots[start] + 3 * t * (1 - t) * ((1 - t) * right[start] + t * left[stop]) + t**3 * knots[stop]
+        curve = (
+            (1 - t) ** 3 * knots[start]
+            + 3 * t * (1 - t) * ((1 - t) * right[start] + t * left[stop])
+            + t**3 * knots[stop]
+        )
         return np.asarray(curve.swapaxes(0, 1).reshape(-1, 3))
-    points = gather(spline.points, "co", 4)[:, :3] if spline.type == "POLY" or len(spline.points) < 3 else _nurbs(spline)
+    points = (
+        gather(spline.points, "co", 4)[:, :3] if spline.type == "POLY" or len(spline.points) < 3 else _nurbs(spline)
+    )
     return np.concatenate([points, points[:1]]) if spline.use_cyclic_u else points
 
 

@@ -12,7 +12,13 @@ from .arrays import gather
 _CONSTANT, _BEZIER = 0, 2
 _FREE, _AUTO, _ALIGNED, _AUTO_CLAMPED = 0, 1, 3, 4
 _VECTORS = ("co", "handle_left", "handle_right")
-_NEW_KEY = {"interpolation": _BEZIER, "handle_left_type": _AUTO_CLAMPED, "handle_right_type": _AUTO_CLAMPED, "easing": 0, "type": 0}
+_NEW_KEY = {
+    "interpolation": _BEZIER,
+    "handle_left_type": _AUTO_CLAMPED,
+    "handle_right_type": _AUTO_CLAMPED,
+    "easing": 0,
+    "type": 0,
+}
 _EASING = {"back": 1.70158, "amplitude": 0.8, "period": 4.1}
 
 
@@ -30,7 +36,9 @@ class Keys:
         tangents = np.column_stack([np.ones(len(co)), self.slopes])
         aligned = np.full((len(co), 1), _ALIGNED, np.int32)
         handles = {"handle_left": co - tangents * thirds[:-1, None], "handle_right": co + tangents * thirds[1:, None]}
-        return {"co": co, "handle_left_type": aligned, "handle_right_type": aligned} | {n: h.astype(np.float32) for n, h in handles.items()}
+        return {"co": co, "handle_left_type": aligned, "handle_right_type": aligned} | {
+            n: h.astype(np.float32) for n, h in handles.items()
+        }
 
 
 def fill(curve: FCurve, keys: Keys) -> None:
@@ -41,8 +49,7 @@ def fill(curve: FCurve, keys: Keys) -> None:
 def splice(curve: FCurve, keys: Keys) -> None:
     """Puts the keys in place of those within their range."""
     points, new = curve.keyframe_points, keys.columns()
-    old = {name: gather(points, name, 2) for name in _VECTORS} | {name: gather(points, name) for name in _EASING}
-    old |= {name: gather(points, name, dtype=np.int32) for name in _NEW_KEY}
+    old = _read(curve)
     before, after = old["co"][:, 0] < keys.frames[0] - 1e-3, old["co"][:, 0] > keys.frames[-1] + 1e-3
     defaults = _NEW_KEY | _EASING
     for name, column in old.items():
@@ -53,6 +60,13 @@ def splice(curve: FCurve, keys: Keys) -> None:
         new["interpolation"][-1] = _CONSTANT
     points.clear()
     _write(curve, {name: np.concatenate([column[before], new[name], column[after]]) for name, column in old.items()})
+
+
+def erase(curve: FCurve, ranges: list[tuple[int, int]]) -> None:
+    old = _read(curve)
+    stays = np.all([(old["co"][:, 0] < first) | (old["co"][:, 0] > last) for first, last in ranges], axis=0)
+    curve.keyframe_points.clear()
+    _write(curve, {name: column[stays] for name, column in old.items()})
 
 
 def pin_down(curve: FCurve, frame: int) -> None:
@@ -83,6 +97,12 @@ def bake(curve: FCurve, first: int, last: int) -> None:
 
 def evaluate(curve: FCurve, frames: Array) -> Array:
     return np.array([curve.evaluate(frame) for frame in frames.tolist()])
+
+
+def _read(curve: FCurve) -> dict[str, Array]:
+    points = curve.keyframe_points
+    columns = {name: gather(points, name, 2) for name in _VECTORS} | {name: gather(points, name) for name in _EASING}
+    return columns | {name: gather(points, name, dtype=np.int32) for name in _NEW_KEY}
 
 
 def _write(curve: FCurve, columns: dict[str, Array]) -> None:

@@ -42,7 +42,10 @@ def add_mannequin(context: Context) -> Object:
         bpy.ops.object.mode_set(mode="OBJECT")
     data = bpy.data.armatures.new("Mannequin")
     data.display_type = "STICK"
-    armature, body = bpy.data.objects.new("Mannequin", data), bpy.data.objects.new("Mannequin Body", bpy.data.meshes.new("Mannequin"))
+    armature, body = (
+        bpy.data.objects.new("Mannequin", data),
+        bpy.data.objects.new("Mannequin Body", bpy.data.meshes.new("Mannequin")),
+    )
     for owner in context.view_layer.objects.selected:
         owner.select_set(False)
     for owner in (armature, body):
@@ -60,7 +63,11 @@ def add_mannequin(context: Context) -> Object:
             bone.parent = data.edit_bones[parent.replace(".L", side)] if parent else None
     bpy.ops.object.mode_set(mode="OBJECT")
     for name, head, tail, radii in (*((name, *rest) for name, _, *rest in _BONES), *_EXTRAS):
-        parts += [(name.replace(".L", side), _capsule(head * flip, tail * flip, radii)) for side, flip in _sides(name) if radii]
+        parts += [
+            (name.replace(".L", side), _capsule(head * flip, tail * flip, radii))
+            for side, flip in _sides(name)
+            if radii
+        ]
     _skin(body, armature, parts)
     return armature
 
@@ -76,7 +83,10 @@ def _capsule(head: Array, tail: Array, radii: tuple[float, ...]) -> Array:
     rings = []
     for centre, (width, depth), first in ((head, radii[:2], -np.pi / 2), (tail, radii[2:], 0)):
         outline = np.cos(angles) * wide * width + np.sin(angles) * deep * depth
-        rings += [centre + along * np.sin(a) * min(width, depth) + outline * np.cos(a) for a in first + np.linspace(0, np.pi / 2, _CAP_RINGS)]
+        rings += [
+            centre + along * np.sin(a) * min(width, depth) + outline * np.cos(a)
+            for a in first + np.linspace(0, np.pi / 2, _CAP_RINGS)
+        ]
     return np.array(rings)
 
 

@@ -13,7 +13,11 @@ POINTS = 1500
 
 def read_skin(armature: Object, index: dict[str, int]) -> tuple[Array, Array]:
     """Points at rest in the armature's space, and the bone that moves each most."""
-    meshes = [(owner, owner.data) for owner in bpy.data.objects if isinstance(owner.data, Mesh) and _is_moved_by(owner, armature)]
+    meshes = [
+        (owner, owner.data)
+        for owner in bpy.data.objects
+        if isinstance(owner.data, Mesh) and _is_moved_by(owner, armature)
+    ]
     stride = max(sum(len(mesh.vertices) for _, mesh in meshes) // POINTS, 1)
     points, bones = [np.zeros((0, 3))], [np.zeros(0, int)]
     for owner, mesh in meshes:
@@ -41,5 +45,8 @@ def _is_moved_by(owner: Object, armature: Object) -> bool:
 
 def _main_bones(owner: Object, mesh: Mesh, vertices: Array, index: dict[str, int]) -> Array:
     by_group = {group.index: index[group.name] for group in owner.vertex_groups if group.name in index}
-    weights = ([(g.weight, by_group[g.group]) for g in mesh.vertices[v].groups if g.group in by_group] for v in vertices.tolist())
+    weights = (
+        [(g.weight, by_group[g.group]) for g in mesh.vertices[v].groups if g.group in by_group]
+        for v in vertices.tolist()
+    )
     return np.array([max(pairs, default=(0, -1))[1] for pairs in weights], int)

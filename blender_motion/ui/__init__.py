@@ -3,11 +3,24 @@
 import bpy
 
 from ..client.backend import backend
-from . import directing, generating, mapping, panels, preferences, properties, session, strips, timeline, viewport
+from . import (
+    directing,
+    generating,
+    learning,
+    live,
+    mapping,
+    panels,
+    preferences,
+    properties,
+    session,
+    strips,
+    timeline,
+    viewport,
+)
 
-_MODULES = (properties, preferences, generating, strips, timeline, directing, mapping, panels)
+_MODULES = (properties, preferences, generating, strips, timeline, directing, mapping, learning, panels)
 _CLASSES = [kind for module in _MODULES for kind in module.CLASSES]
-_HOOKED = (properties, session, timeline, viewport)
+_HOOKED = (properties, session, live, timeline, viewport)
 
 
 def register() -> None:

@@ -43,7 +43,9 @@ class MOTION_PRIOR_OT_draw_path(CharacterOperator):
         self._region = next(region for region in context.area.regions if region.type == "WINDOW")
         self._sketch: list[list[float]] = []
         self._pressed, sketch = False, self._sketch
-        self._handle = SpaceView3D.draw_handler_add(lambda: sketch and draw_line(sketch, (1, 0.6, 0.1)), (), "WINDOW", "POST_VIEW")
+        self._handle = SpaceView3D.draw_handler_add(
+            lambda: sketch and draw_line(sketch, (1, 0.6, 0.1)), (), "WINDOW", "POST_VIEW"
+        )
         context.area.header_text_set("Drag on the ground to draw the path. Esc cancels")
         context.window.cursor_modal_set("PAINT_BRUSH")
         context.window_manager.modal_handler_add(self)
@@ -96,12 +98,18 @@ class MOTION_PRIOR_OT_fit_to_path(CharacterOperator):
         def fit(settings: Settings, traits: list[Traits]) -> None:
             if asked != [strip.as_strip() for strip in settings.strips]:
                 raise MotionError("The strips changed meanwhile. Press Fit Strips to Path again.")
-            speeds = [trait.speed if s.speed is None else s.speed / figure.metres for s, trait in zip(asked, traits, strict=True)]
+            speeds = [
+                trait.speed if s.speed is None else s.speed / figure.metres
+                for s, trait in zip(asked, traits, strict=True)
+            ]
             covered = sum(speed * (s.end - s.start + 1) / fps for s, speed in zip(asked, speeds, strict=True))
             if not covered:
                 raise MotionError('No strip travels. Add one such as "walk", or type a speed.')
             edges = np.unique([(s.start, s.end + 1) for s in asked])
-            travels = [any(speed and s.start <= edge <= s.end for s, speed in zip(asked, speeds, strict=True)) for edge in edges[:-1]]
+            travels = [
+                any(speed and s.start <= edge <= s.end for s, speed in zip(asked, speeds, strict=True))
+                for edge in edges[:-1]
+            ]
             moved = edges[0] + np.cumsum([0, *np.maximum(np.diff(edges) * np.where(travels, distance / covered, 1), 1)])
 
             def retimed(frame: int) -> int:
@@ -128,7 +136,9 @@ class MOTION_PRIOR_OT_add_pin(CharacterOperator):
 
 class MOTION_PRIOR_OT_keep_pose(CharacterOperator):
     bl_idname, bl_label = "motion_prior.keep_pose", "Keep This Pose"
-    bl_description = "Keep the pose that the rig has in this frame. Key it, if you move to another frame before generating"
+    bl_description = (
+        "Keep the pose that the rig has in this frame. Key it, if you move to another frame before generating"
+    )
 
     def run(self, context: Context, settings: Settings) -> None:
         assert context.scene
@@ -138,9 +148,9 @@ class MOTION_PRIOR_OT_keep_pose(CharacterOperator):
 
 class MOTION_PRIOR_OT_remove_item(CharacterOperator):
     bl_idname, bl_label = "motion_prior.remove_item", "Remove"
-    bl_description = "Remove this pin or kept pose"
+    bl_description = "Remove this from the list"
 
-    collection: EnumProperty(items=[("pins", "Pins", ""), ("kept_poses", "Kept Poses", "")])
+    collection: EnumProperty(items=[(name, name, "") for name in ("pins", "kept_poses", "examples")])
     index: IntProperty()
 
     def run(self, context: Context, settings: Settings) -> None:

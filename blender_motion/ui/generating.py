@@ -1,10 +1,12 @@
 """Operators that make takes and choose among them."""
 
 import json
+import math
 from dataclasses import replace
 from typing import cast
 
 import bpy
+import numpy as np
 from bpy.props import IntProperty
 from bpy.types import Action, Context, Object, Operator
 
@@ -25,15 +27,26 @@ def start_job(settings: Settings, request: Request) -> None:
 
     def finish() -> None:
         actions = job.finish()
-        _, armature = job.find()
-        session.notes = job.notes
-        session.trails[armature.session_uid] = (job.landings[0].performance.first_frame, job.landings[0].trail)
-        variations = settings_of(armature).variations
+        show_landing(job)
+        variations = settings_of(job.find()[1][0]).variations
         variations.clear()
         for action in actions if len(actions) > 1 else ():
             variations.add().action = action
 
-    session.start(Task("Generating", job.call, finish, undo_step="Generate Motion"))
+    session.start(Task("Generating", job.call, finish, changes_scene=True, undo_step="Generate Motion"))
+
+
+def show_landing(job: Job) -> None:
+    """Its notes go to the panel. Its trail goes to the viewport, within what is left of the one before."""
+    landing, uid = job.landings[0], job.find()[1][0].session_uid
+    first, trail = landing.performance.first_frame, landing.trail
+    old_first, old = session.trails.get(uid, (first, trail))
+    if old_first <= first <= old_first + len(old):
+        first, trail = (
+            old_first,
+            np.concatenate([old[: first - old_first], trail, old[first - old_first + len(trail) :]]),
+        )
+    session.notes, session.trails[uid] = landing.notes, (first, trail)
 
 
 def playing_action(armature: Object) -> Action | None:
@@ -56,7 +69,9 @@ class MOTION_PRIOR_OT_redo_strip(CharacterOperator):
 
     def run(self, context: Context, settings: Settings) -> None:
         seed = max(strip.seed for strip in settings.strips) + 1
-        strips = [replace(strip.as_strip(), locked=True) for strip in settings.strips]
+        # A pair cannot be steered back into what follows, so that is made again too.
+        last_kept = settings.strips[settings.active_strip].start if settings.partner else math.inf
+        strips = [replace(s.as_strip(), locked=s.locked or s.start <= last_kept) for s in settings.strips]
         strips[settings.active_strip] = replace(strips[settings.active_strip], locked=False, seed=seed)
         start_job(settings, settings.request(strips))
         settings.strips[settings.active_strip].seed = seed
@@ -100,7 +115,10 @@ class MOTION_PRIOR_OT_keep_variation(CharacterOperator):
     bl_description = "Keep the variation that is playing, and delete the others that nothing uses"
 
     def run(self, context: Context, settings: Settings) -> None:
-        actions, playing = [entry.action for entry in settings.variations], playing_action(cast(Object, settings.id_data))
+        actions, playing = (
+            [entry.action for entry in settings.variations],
+            playing_action(cast(Object, settings.id_data)),
+        )
         if playing not in actions:
             raise MotionError("No variation is playing. Press the number of the one to keep.")
         settings.variations.clear()
@@ -130,14 +148,17 @@ class MOTION_PRIOR_OT_restore_recipe(CharacterOperator):
             strip = settings.add_strip(saved["prompt"], int(saved["start"]), int(saved["end"]))
             strip.seed = strip.seed if saved["seed"] is None else int(saved["seed"]) % 2**31
             strip.use_speed, strip.speed = saved["speed"] is not None, saved["speed"] or 0
-            strip.blend_prompt, strip.blend_weight, strip.locked = saved["blend_prompt"], saved["blend_weight"], saved["locked"]
+            for name in ("blend_prompt", "blend_weight", "locked", "style", "style_weight"):
+                setattr(strip, name, saved[name])
         for saved in recipe["pins"]:
             pin = settings.pins.add()
             pin.joint, pin.target, pin.rotation = saved["joint"], find(saved["target"]), saved["rotation"]
             pin.start, pin.end = saved["start"], saved["end"]
         for frame in recipe["keep_poses"]:
             settings.kept_poses.add().frame = frame
-        settings.path, settings.facing, settings.seed = find(recipe["path"] or ""), find(recipe["facing"] or ""), recipe["seed"] % 2**31
+        settings.seed = recipe["seed"] % 2**31
+        for name in ("path", "facing", "partner"):
+            setattr(settings, name, find(recipe[name] or ""))
         for name in ("prior", "loop", "body_part", "root_motion", "reduce_keys"):
             setattr(settings, name, recipe[name])
 

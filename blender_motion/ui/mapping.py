@@ -1,15 +1,13 @@
 """Operators to see and correct the bone mapping, and to keep it as a preset."""
 
 import json
-from pathlib import Path
 from typing import cast
-from urllib.parse import quote, unquote
 
-import bpy
 from bpy.props import StringProperty
 from bpy.types import Context, Event, Menu, Object
 
 from ..core.errors import MotionError
+from ..pipeline.user_files import Shelf
 from ..retarget.mapping import JOINTS, map_bones
 from ..scene.armature import read_rig
 from .operator import CharacterOperator, Outcome
@@ -17,19 +15,7 @@ from .properties import FORMAT, Settings
 from .session import session
 
 PRESET_FORMAT = 1
-MAX_NAME_BYTES = 200
-
-
-def preset_folder() -> Path:
-    """Among Blender's own presets, which outlive the add-on."""
-    return Path(bpy.utils.user_resource("SCRIPTS", path="presets/motion_prior/bones"))
-
-
-def _preset_path(name: str) -> Path:
-    stem = quote(name.strip(), safe=" ").replace(".", "%2E")
-    if not 0 < len(stem) <= MAX_NAME_BYTES:
-        raise MotionError("A preset needs a short name. Type one.")
-    return preset_folder() / f"{stem}.json"
+PRESETS = Shelf("preset", "bones", ".json")
 
 
 def _list_joints(settings: Settings) -> str:
@@ -38,7 +24,10 @@ def _list_joints(settings: Settings) -> str:
     try:
         bone_map = map_bones(rig)
         names, reason = bone_map.names(rig), ""
-        session.error, session.notes = "", (f"Mapped by {'its shape' if bone_map.source == 'shape' else 'its names: ' + bone_map.source}.",)
+        session.error, session.notes = (
+            "",
+            (f"Mapped by {'its shape' if bone_map.source == 'shape' else 'its names: ' + bone_map.source}.",),
+        )
     except MotionError as error:
         names, reason = {}, str(error)
     settings.bones.clear()
@@ -71,14 +60,9 @@ class MOTION_PRIOR_OT_save_mapping(CharacterOperator):
     def run(self, context: Context, settings: Settings) -> None:
         if not settings.bones:
             _list_joints(settings)
-        path, preset = _preset_path(self.preset), {"format": PRESET_FORMAT, "bones": {entry.name: entry.bone for entry in settings.bones}}
-        if path.exists():
-            raise MotionError(f'A preset named "{self.preset}" exists. Choose another name, or delete {path}.')
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(json.dumps(preset, indent=1, ensure_ascii=False), encoding="utf-8")
-        except OSError as error:
-            raise MotionError(f"The preset could not be saved to {path}: {error.strerror}.") from error
+        preset = {"format": PRESET_FORMAT, "bones": {entry.name: entry.bone for entry in settings.bones}}
+        PRESETS.require_unused(self.preset)
+        PRESETS.write(self.preset, json.dumps(preset, indent=1, ensure_ascii=False).encode())
 
 
 class MOTION_PRIOR_OT_load_mapping(CharacterOperator):
@@ -88,10 +72,13 @@ class MOTION_PRIOR_OT_load_mapping(CharacterOperator):
     preset: StringProperty()
 
     def run(self, context: Context, settings: Settings) -> None:
-        path = _preset_path(self.preset)
+        path = PRESETS.path(self.preset)
         try:
             preset = json.loads(path.read_bytes())
-            newer, bones = preset["format"] > PRESET_FORMAT, {str(joint): str(bone or "") for joint, bone in preset["bones"].items()}
+            newer, bones = (
+                preset["format"] > PRESET_FORMAT,
+                {str(joint): str(bone or "") for joint, bone in preset["bones"].items()},
+            )
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise MotionError(f"{path} is not a mapping preset ({error}). Save it again.") from error
         if newer:
@@ -109,11 +96,16 @@ class MOTION_PRIOR_MT_mappings(Menu):
 
     def draw(self, context: Context) -> None:
         assert self.layout
-        for name in sorted(unquote(path.stem) for path in preset_folder().glob("*.json")):
+        for name in PRESETS.names():
             self.layout.operator(MOTION_PRIOR_OT_load_mapping.bl_idname, text=name, translate=False).preset = name
         self.layout.separator()
         self.layout.operator_context = "INVOKE_DEFAULT"
         self.layout.operator(MOTION_PRIOR_OT_save_mapping.bl_idname, icon="ADD")
 
 
-CLASSES = (MOTION_PRIOR_OT_find_bones, MOTION_PRIOR_OT_save_mapping, MOTION_PRIOR_OT_load_mapping, MOTION_PRIOR_MT_mappings)
+CLASSES = (
+    MOTION_PRIOR_OT_find_bones,
+    MOTION_PRIOR_OT_save_mapping,
+    MOTION_PRIOR_OT_load_mapping,
+    MOTION_PRIOR_MT_mappings,
+)

@@ -6,7 +6,7 @@ from bpy.types import Context, Curve, Object, Panel, UI_UL_list, UILayout, UILis
 
 from ..client.launch import backend_command
 from ..core.errors import MotionError
-from ..core.shot import PRIORS
+from ..pipeline import styles
 from ..scene.playback import scene_fps
 from .generating import playing_action
 from .operator import current_settings
@@ -24,7 +24,16 @@ def _is_set_up() -> bool:
 
 
 class MOTION_PRIOR_UL_strips(UIList):
-    def draw_item(self, context: Context, layout: UILayout, data: Any, item: Any, icon: Any, active_data: Any, active_property: Any) -> None:  # type: ignore[override]
+    def draw_item(
+        self,
+        context: Context,
+        layout: UILayout,
+        data: Any,
+        item: Any,
+        icon: Any,
+        active_data: Any,
+        active_property: Any,
+    ) -> None:  # type: ignore[override]
         split = layout.split(factor=0.6)
         split.label(text=item.prompt, translate=False)
         row = split.row()
@@ -59,21 +68,27 @@ class MOTION_PRIOR_PT_main(_Sidebar):
             return
         row.operator("motion_prior.add_mannequin", text="", icon="ADD")
         if armature.library:
-            draw_text(layout, context, "This armature is linked. Use Object > Library Override > Make to animate it.", "ERROR")
+            draw_text(
+                layout, context, "This armature is linked. Use Object > Library Override > Make to animate it.", "ERROR"
+            )
             return
         settings = current_settings(context)
         _draw_strips(layout, settings)
-        if settings.body_part == "all":
+        if settings.body_part == "all" and not settings.partner:
             _draw_path(layout, settings, scene_fps(context.scene))
+        if settings.partner or sum(owner.type == "ARMATURE" for owner in context.scene.objects) > 1:
+            layout.prop(settings, "partner", text="", icon="COMMUNITY", placeholder="Partner")
         layout.prop(settings, "seed")
-        if not session.task:
-            row = layout.row()
-            row.scale_y, row.enabled = 1.5, bool(settings.strips)
-            row.operator("motion_prior.generate", icon="PLAY")
+        row = layout.split(factor=0.72, align=True)
+        row.scale_y, row.enabled = 1.5, bool(settings.strips) and not (session.task and session.task.lengthy)
+        row.operator("motion_prior.generate", icon="PLAY")
+        row.prop(armature, "motion_prior_live", toggle=True)
         if settings.variations:
             row = layout.row(align=True)
             for n, variation in enumerate(settings.variations):
-                row.operator("motion_prior.play_variation", text=str(n + 1), depress=variation.action == playing_action(armature)).index = n
+                row.operator(
+                    "motion_prior.play_variation", text=str(n + 1), depress=variation.action == playing_action(armature)
+                ).index = n
             layout.operator("motion_prior.keep_variation", icon="CHECKMARK")
         draw_status(layout, context)
 
@@ -93,7 +108,12 @@ def _draw_strips(layout: UILayout, settings: Settings) -> None:
     row.operator("motion_prior.add_strip", icon="ADD")
     buttons: dict[str, Any] = {"paste_script": "PASTEDOWN"}
     if strip:
-        buttons |= {"duplicate_strip": "DUPLICATE", "split_strip": "SPLIT_VERTICAL", "redo_strip": "FILE_REFRESH", "delete_strip": "TRASH"}
+        buttons |= {
+            "duplicate_strip": "DUPLICATE",
+            "split_strip": "SPLIT_VERTICAL",
+            "redo_strip": "FILE_REFRESH",
+            "delete_strip": "TRASH",
+        }
     for name, icon in buttons.items():
         row.operator(f"motion_prior.{name}", text="", icon=icon)
 
@@ -132,13 +152,23 @@ class MOTION_PRIOR_PT_strip(_Section):
 
     def fill(self, layout: UILayout, settings: Settings) -> None:
         if strip := settings.selected_strip():
-            shown = ["seed", "use_speed", *["speed"] * strip.use_speed, "blend_prompt", *["blend_weight"] * bool(strip.blend_prompt)]
-            for name in shown:
+            speed = [] if settings.partner else ["use_speed", *["speed"] * strip.use_speed]
+            for name in ["seed", *speed, "blend_prompt", *["blend_weight"] * bool(strip.blend_prompt)]:
                 layout.prop(strip, name)
+            if not settings.partner and (strip.style or styles.SHELF.names()):
+                row = layout.row(align=True)
+                row.prop(strip, "style")
+                if strip.style:
+                    row.operator("motion_prior.relearn", text="", icon="FILE_REFRESH")
+                    layout.prop(strip, "style_weight")
 
 
 class MOTION_PRIOR_PT_direct(_Section):
     bl_label = "Pins and Poses"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return super().poll(context) and not current_settings(context).partner
 
     def fill(self, layout: UILayout, settings: Settings) -> None:
         layout.prop(settings, "facing")
@@ -159,7 +189,7 @@ class MOTION_PRIOR_PT_direct(_Section):
 
 def _removable(layout: UILayout, item: Any, name: str, collection: str, index: int) -> None:
     row = layout.row(align=True)
-    row.prop(item, name, text="" if name == "joint" else "Keep Frame")
+    row.prop(item, name, text="Keep Frame" if name == "frame" else "")
     remove = row.operator("motion_prior.remove_item", text="", icon="X")
     remove.collection, remove.index = collection, index
 
@@ -168,10 +198,26 @@ class MOTION_PRIOR_PT_output(_Section):
     bl_label = "Output"
 
     def fill(self, layout: UILayout, settings: Settings) -> None:
-        shown = [*["prior"] * (len(PRIORS) > 1), "body_part", *["root_motion", "loop"] * (settings.body_part == "all")]
-        for name in [*shown, "variation_count", "reduce_keys", *["push_to_nla"] * (settings.variation_count == 1)]:
+        shown = ["prior", "body_part", *["root_motion", "loop"] * (settings.body_part == "all"), "variation_count"]
+        single = bool(settings.partner) or settings.variation_count == 1
+        for name in [*(["root_motion"] if settings.partner else shown), "reduce_keys", *["push_to_nla"] * single]:
             layout.prop(settings, name)
         layout.operator("motion_prior.restore_recipe", icon="RECOVER_LAST")
+
+
+class MOTION_PRIOR_PT_learn(_Section):
+    bl_label = "Learn a Style"
+
+    def fill(self, layout: UILayout, settings: Settings) -> None:
+        layout.use_property_split = False
+        for n, example in enumerate(settings.examples):
+            column = layout.column(align=True)
+            _removable(column, example, "action", "examples", n)
+            column.prop(example, "prompt", text="", placeholder="What it shows")
+        layout.operator("motion_prior.add_example", icon="ADD")
+        if settings.examples:
+            layout.prop(settings, "style_name", text="", placeholder="The style's name")
+            layout.operator("motion_prior.learn")
 
 
 class MOTION_PRIOR_PT_bones(_Section):
@@ -183,7 +229,17 @@ class MOTION_PRIOR_PT_bones(_Section):
         row.menu("MOTION_PRIOR_MT_mappings")
         column = layout.column(align=True)
         for entry in settings.bones:
-            column.prop_search(entry, "bone", cast(Object, settings.id_data).data, "bones", text=entry.name.replace("_", " ").title())
+            column.prop_search(
+                entry, "bone", cast(Object, settings.id_data).data, "bones", text=entry.name.replace("_", " ").title()
+            )
 
 
-CLASSES = (MOTION_PRIOR_UL_strips, MOTION_PRIOR_PT_main, MOTION_PRIOR_PT_strip, MOTION_PRIOR_PT_direct, MOTION_PRIOR_PT_output, MOTION_PRIOR_PT_bones)
+CLASSES = (
+    MOTION_PRIOR_UL_strips,
+    MOTION_PRIOR_PT_main,
+    MOTION_PRIOR_PT_strip,
+    MOTION_PRIOR_PT_direct,
+    MOTION_PRIOR_PT_output,
+    MOTION_PRIOR_PT_learn,
+    MOTION_PRIOR_PT_bones,
+)

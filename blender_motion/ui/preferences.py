@@ -27,8 +27,12 @@ class Preferences(AddonPreferences):
             ("cpu", "CPU", "Leaves the GPU to Blender"),
         ],
     )
-    python: StringProperty(name="Python", description="Optional: a Python that has the backend installed", subtype="FILE_PATH")
-    command: StringProperty(name="Command", description="Optional: starts a backend, such as: ssh gpu-box motion-backend serve")
+    python: StringProperty(
+        name="Python", description="Optional: a Python that has the backend installed", subtype="FILE_PATH"
+    )
+    command: StringProperty(
+        name="Command", description="Optional: starts a backend, such as: ssh gpu-box motion-backend serve"
+    )
 
     def draw(self, context: Context) -> None:
         self.layout.use_property_split = True
@@ -42,7 +46,9 @@ def draw_set_up(layout: UILayout) -> None:
     if private_environment() is None:
         layout.label(text="In a checkout, run: python build.py setup")
     elif not session.task:
-        layout.operator(MOTION_PRIOR_OT_set_up.bl_idname, text=f"Set Up (downloads {torch_build().download})", icon="IMPORT")
+        layout.operator(
+            MOTION_PRIOR_OT_set_up.bl_idname, text=f"Set Up (downloads {torch_build().download})", icon="IMPORT"
+        )
         if not bpy.app.online_access:
             layout.label(text="Needs Allow Online Access", icon="INTERNET_OFFLINE")
 
@@ -51,6 +57,10 @@ class MOTION_PRIOR_OT_set_up(Operator):
     bl_idname, bl_label = "motion_prior.set_up", "Set Up"
     bl_description = "Download PyTorch and the text encoder into a private folder. After that everything works offline"
     bl_options = {"INTERNAL"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return session.task is None
 
     def execute(self, context: Context) -> Outcome:
         try:
@@ -65,7 +75,7 @@ class MOTION_PRIOR_OT_set_up(Operator):
             installation.result()
             session.warmed = False
 
-        session.start(Task("Setting up", installation, finish))
+        session.start(Task("Setting up", installation, finish, lengthy=True))
         return {"FINISHED"}
 
 

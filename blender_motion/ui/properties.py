@@ -1,14 +1,24 @@
 """What is stored on an armature object, and so in the .blend."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, cast
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 from bpy.types import Context, Object, PropertyGroup
 
 from ..core.shot import PIN_JOINTS, PRIORS
-from ..core.suggestions import SUGGESTIONS
+from ..core.suggestions import ACTIONS, INTERACTIONS
+from ..pipeline import styles
 from ..pipeline.request import MAX_VARIATIONS, Pin, Request, Strip
 
 FORMAT = 1
@@ -17,8 +27,14 @@ COLOURS = ((0.25, 0.5, 0.8), (0.85, 0.5, 0.2), (0.3, 0.62, 0.35), (0.7, 0.35, 0.
 # Settings are not animated, and have to survive on a library override.
 _STORED: dict[str, Any] = {"options": set(), "override": {"LIBRARY_OVERRIDABLE"}}
 _LISTED: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}}
-_SUGGESTING: dict[str, Any] = {"search": lambda self, context, text: SUGGESTIONS, "search_options": {"SUGGESTION"}}
-_PRIOR_LABELS = {"mdm": ("MDM", "Diffusion on the motion itself"), "morae": ("MoRAE", "Flow matching in a compact latent space")}
+_SUGGESTING: dict[str, Any] = {
+    "search": lambda self, context, text: INTERACTIONS if settings_of(self.id_data).partner else ACTIONS,
+    "search_options": {"SUGGESTION"},
+}
+_PRIOR_LABELS = {
+    "mdm": ("MDM", "Diffusion on the motion itself"),
+    "morae": ("MoRAE", "Flow matching in a compact latent space"),
+}
 
 
 def _keep_end_after_start(self: "StripSettings | PinSettings", context: Context) -> None:
@@ -37,17 +53,52 @@ class StripSettings(PropertyGroup):
     end: IntProperty(name="End", description="Last frame", default=96, update=_keep_start_before_end, **_STORED)
     seed: IntProperty(name="Strip Seed", description="Change it for another take of this strip", min=0, **_STORED)
     locked: BoolProperty(name="Lock", description="Keep the animation that these frames have", **_STORED)
-    use_speed: BoolProperty(name="Set Speed", description="Type the speed, instead of leaving it to the prompt", **_STORED)
-    speed: FloatProperty(name="Speed", description="How fast the character travels", default=1.2, min=0, unit="VELOCITY", **_STORED)
-    blend_prompt: StringProperty(name="Blend With", description="A second prompt to mix in, such as a mood", **_SUGGESTING, **_STORED)
+    use_speed: BoolProperty(
+        name="Set Speed", description="Type the speed, instead of leaving it to the prompt", **_STORED
+    )
+    speed: FloatProperty(
+        name="Speed", description="How fast the character travels", default=1.2, min=0, unit="VELOCITY", **_STORED
+    )
+    blend_prompt: StringProperty(
+        name="Blend With", description="A second prompt to mix in, such as a mood", **_SUGGESTING, **_STORED
+    )
     blend_weight: FloatProperty(
-        name="Amount", description="The second prompt's share", default=0.4, min=-1, max=2, soft_min=0, soft_max=1, subtype="FACTOR", **_STORED
+        name="Amount",
+        description="The second prompt's share",
+        default=0.4,
+        min=-1,
+        max=2,
+        soft_min=0,
+        soft_max=1,
+        subtype="FACTOR",
+        **_STORED,
+    )
+    style: StringProperty(
+        name="Style",
+        description="A style that you have learned",
+        search=lambda self, context, text: styles.SHELF.names(),
+        search_options={"SUGGESTION"},
+        **_STORED,
+    )
+    style_weight: FloatProperty(
+        name="Strength", description="How much of the style", default=1, min=0, max=2, subtype="FACTOR", **_STORED
     )
     colour: IntProperty(**_STORED)
 
     def as_strip(self) -> Strip:
         speed = self.speed if self.use_speed else None
-        return Strip(self.prompt, self.start, self.end, self.seed, speed, self.blend_prompt, self.blend_weight, self.locked)
+        return Strip(
+            self.prompt,
+            self.start,
+            self.end,
+            self.seed,
+            speed,
+            self.blend_prompt,
+            self.blend_weight,
+            self.locked,
+            self.style,
+            self.style_weight,
+        )
 
     def set_range(self, start: int, end: int) -> None:
         self.start, self.end = start, end
@@ -55,9 +106,14 @@ class StripSettings(PropertyGroup):
 
 class PinSettings(PropertyGroup):
     joint: EnumProperty(
-        name="Joint", description="What is pinned", items=[(j, j.replace("_", " ").title(), "", n) for n, j in enumerate(PIN_JOINTS)], **_STORED
+        name="Joint",
+        description="What is pinned",
+        items=[(j, j.replace("_", " ").title(), "", n) for n, j in enumerate(PIN_JOINTS)],
+        **_STORED,
     )
-    target: PointerProperty(name="Target", description="The object whose origin the joint follows", type=Object, **_STORED)
+    target: PointerProperty(
+        name="Target", description="The object whose origin the joint follows", type=Object, **_STORED
+    )
     start: IntProperty(name="Start", description="First frame", update=_keep_end_after_start, **_STORED)
     end: IntProperty(name="End", description="Last frame", update=_keep_start_before_end, **_STORED)
     rotation: BoolProperty(name="Rotation", description="Turn the bone as the target is turned", **_STORED)
@@ -70,8 +126,19 @@ class KeptPose(PropertyGroup):
 class MappedBone(PropertyGroup):
     """Its `name` is the joint's."""
 
-    bone: StringProperty(name="Bone", description="The bone that plays this joint. Empty leaves the joint out", **_STORED)
+    bone: StringProperty(
+        name="Bone", description="The bone that plays this joint. Empty leaves the joint out", **_STORED
+    )
     found: StringProperty(**_STORED)  # what was mapped automatically
+
+
+class ExampleSettings(PropertyGroup):
+    action: PointerProperty(
+        name="Action", description="An action of this rig that shows the style", type=bpy.types.Action, **_STORED
+    )
+    prompt: StringProperty(
+        name="Prompt", description="What that action shows, in plain words", **_SUGGESTING, **_STORED
+    )
 
 
 class Variation(PropertyGroup):
@@ -88,13 +155,40 @@ def _start_first_strip(self: "Settings", context: Context) -> None:
 
 class Settings(PropertyGroup):
     format: IntProperty(**_STORED)
-    first_prompt: StringProperty(name="Prompt", description="What the character does, in English", update=_start_first_strip, **_SUGGESTING, **_STORED)
+    first_prompt: StringProperty(
+        name="Prompt",
+        description="What the character does, in English",
+        update=_start_first_strip,
+        **_SUGGESTING,
+        **_STORED,
+    )
     strips: CollectionProperty(type=StripSettings, **_LISTED)
     active_strip: IntProperty(name="Active Strip", description="The strip that is being edited", **_STORED)
-    path: PointerProperty(name="Path", description="A curve on the ground to travel along", type=Object, poll=lambda self, owner: owner.type == "CURVE", **_STORED)
+    path: PointerProperty(
+        name="Path",
+        description="A curve on the ground to travel along",
+        type=Object,
+        poll=lambda self, owner: owner.type == "CURVE",
+        **_STORED,
+    )
+    partner: PointerProperty(
+        name="Partner",
+        description="A second armature. The prompts then say what the two do together",
+        type=Object,
+        poll=lambda self, owner: owner.type == "ARMATURE" and owner != self.id_data,
+        **_STORED,
+    )
     facing: PointerProperty(name="Face", description="An object to keep facing", type=Object, **_STORED)
-    seed: IntProperty(name="Seed", description="The same seed gives the same keys; another gives another take", min=0, **_STORED)
-    prior: EnumProperty(name="Model", description="The motion model", items=[(p, *_PRIOR_LABELS[p], list(_PRIOR_LABELS).index(p)) for p in PRIORS], default=PRIORS[0], **_STORED)
+    seed: IntProperty(
+        name="Seed", description="The same seed gives the same keys; another gives another take", min=0, **_STORED
+    )
+    prior: EnumProperty(
+        name="Model",
+        description="The motion model",
+        items=[(p, *_PRIOR_LABELS[p], list(_PRIOR_LABELS).index(p)) for p in PRIORS],
+        default=PRIORS[0],
+        **_STORED,
+    )
     pins: CollectionProperty(type=PinSettings, **_LISTED)
     kept_poses: CollectionProperty(type=KeptPose, **_LISTED)
     loop: BoolProperty(name="Loop", description="Run the end into the start, and repeat the curves", **_STORED)
@@ -122,10 +216,16 @@ class Settings(PropertyGroup):
         ],
         **_STORED,
     )
-    reduce_keys: BoolProperty(name="Reduce Keys", description="Thin the keys to Bézier curves that are easier to edit", **_STORED)
+    reduce_keys: BoolProperty(
+        name="Reduce Keys", description="Thin the keys to Bézier curves that are easier to edit", **_STORED
+    )
     push_to_nla: BoolProperty(name="Push to NLA", description="Put the result on a new NLA track", **_STORED)
-    variation_count: IntProperty(name="Variations", description="How many takes to make at once", default=1, min=1, max=MAX_VARIATIONS, **_STORED)
+    variation_count: IntProperty(
+        name="Variations", description="How many takes to make at once", default=1, min=1, max=MAX_VARIATIONS, **_STORED
+    )
     variations: CollectionProperty(type=Variation, **_LISTED)
+    examples: CollectionProperty(type=ExampleSettings, **_LISTED)
+    style_name: StringProperty(name="Name", description="What to call the new style", **_STORED)
     bones: CollectionProperty(type=MappedBone, **_LISTED)
 
     def add_strip(self, prompt: str, start: int, end: int) -> StripSettings:
@@ -137,13 +237,16 @@ class Settings(PropertyGroup):
         return strip
 
     def selected_strip(self) -> StripSettings | None:
-        return cast(StripSettings, self.strips[self.active_strip]) if 0 <= self.active_strip < len(self.strips) else None
+        return (
+            cast(StripSettings, self.strips[self.active_strip]) if 0 <= self.active_strip < len(self.strips) else None
+        )
 
     def corrected_bones(self) -> dict[str, str]:
         return {entry.name: entry.bone for entry in self.bones if entry.bone != entry.found}
 
     def request(self, strips: Iterable[Strip] | None = None) -> Request:
-        return Request(
+        """Settings that the panel hides for a pair, or for a part of the body, are left out."""
+        request = Request(
             cast(Object, self.id_data),
             [strip.as_strip() for strip in self.strips] if strips is None else list(strips),
             path=self.path if self.body_part == "all" else None,
@@ -160,6 +263,19 @@ class Settings(PropertyGroup):
             push_to_nla=self.push_to_nla and self.variation_count == 1,
             variations=self.variation_count,
         )
+        if not self.partner:
+            return request
+        return Request(
+            request.armature,
+            [replace(strip, speed=None, style="") for strip in request.strips],
+            seed=self.seed,
+            partner=self.partner,
+            root_motion=self.root_motion,
+            bones=request.bones,
+            partner_bones=settings_of(self.partner).corrected_bones(),
+            reduce_keys=self.reduce_keys,
+            push_to_nla=self.push_to_nla,
+        )
 
 
 def default_frames(context: Context) -> int:
@@ -172,7 +288,7 @@ def settings_of(armature: Object) -> Settings:
     return cast(Settings, getattr(armature, "motion_prior"))
 
 
-CLASSES = (StripSettings, PinSettings, KeptPose, MappedBone, Variation, Settings)
+CLASSES = (StripSettings, PinSettings, KeptPose, MappedBone, ExampleSettings, Variation, Settings)
 
 
 def attach() -> None:

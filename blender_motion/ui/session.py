@@ -31,7 +31,9 @@ class Task:
     label: str
     work: Work
     finish: Callable[[], None]  # runs on Blender's thread once the work is done
-    undo_step: str = ""  # its name, if `finish` changes the scene
+    changes_scene: bool = False
+    undo_step: str = ""  # its name, if it gets one
+    lengthy: bool = False  # then only the user may cancel it
 
 
 @dataclass
@@ -44,6 +46,9 @@ class Session:
     warmed: bool = False
 
     def start(self, task: Task) -> None:
+        if self.task and self.task.lengthy:
+            task.work.cancel()
+            raise MotionError(f"{self.task.label} is still under way. Wait for it, or cancel it.")
         self.cancel()
         self.task, self.error, self.notes = task, "", ()
         if not bpy.app.timers.is_registered(poll):
@@ -128,7 +133,7 @@ def _choose_character(self: object, name: str) -> None:
 def _drop_scene_work(*_: object) -> None:
     """After an undo or a load, the scene is no longer the one that the work was planned for."""
     session.trails.clear()
-    if session.task and session.task.undo_step:
+    if session.task and session.task.changes_scene:
         session.cancel()
         session.notes = ("Stopped, because the scene was undone or replaced.",)
 
@@ -142,7 +147,9 @@ def attach() -> None:
         description="The character to animate",
         get=lambda self: getattr(character(bpy.context), "name", ""),
         set=_choose_character,
-        search=lambda self, context, text: [owner.name for owner in context.view_layer.objects if owner.type == "ARMATURE"],
+        search=lambda self, context, text: [
+            owner.name for owner in context.view_layer.objects if owner.type == "ARMATURE"
+        ],
     )
     setattr(bpy.types.WindowManager, "motion_prior_armature", choice)
     for name in _HANDLERS:

@@ -23,8 +23,8 @@ def draw_text(layout: UILayout, context: Context, text: str, icon: Any = "NONE")
 
 
 def draw_status(layout: UILayout, context: Context) -> None:
-    if task := session.task:
-        loading = task.undo_step and not backend.device
+    if (task := session.task) and (task.label != "Live" or not backend.device):
+        loading = task.changes_scene and not backend.device
         row = layout.row(align=True)
         row.progress(factor=task.work.progress, text="Loading the model" if loading else task.label)
         row.operator("motion_prior.cancel", text="", icon="X")

@@ -15,10 +15,12 @@ from .operator import CharacterOperator, Outcome, current_settings
 from .properties import Settings, StripSettings, default_frames, settings_of
 from .session import Task, session
 
-_COPIED = ("use_speed", "speed", "blend_prompt", "blend_weight")
+_COPIED = ("use_speed", "speed", "blend_prompt", "blend_weight", "style", "style_weight")
 
 
-def ask_traits(settings: Settings, texts: list[str], label: str, apply: Callable[[Settings, list[Traits]], None]) -> None:
+def ask_traits(
+    settings: Settings, texts: list[str], label: str, apply: Callable[[Settings, list[Traits]], None]
+) -> None:
     """Asks the backend how long and how fast each prompt naturally is, and applies the answer as one undo step."""
     assert settings.id_data
     uid = settings.id_data.session_uid
@@ -30,7 +32,7 @@ def ask_traits(settings: Settings, texts: list[str], label: str, apply: Callable
             raise MotionError("The armature has been deleted, so nothing was changed.")
         apply(settings_of(armature), call.result())
 
-    session.start(Task(label, call, finish, undo_step=label))
+    session.start(Task(label, call, finish, changes_scene=True, undo_step=label))
 
 
 def _copy(settings: Settings, start: int, end: int) -> StripSettings:
@@ -55,7 +57,12 @@ class MOTION_PRIOR_OT_add_strip(CharacterOperator):
         for strip in sorted(settings.strips, key=lambda strip: strip.start):
             if strip.start <= start <= strip.end:
                 start = strip.end + 1
-        end = min([start + default_frames(context) - 1, *(strip.start - 1 for strip in settings.strips if strip.start > start)])
+        end = min(
+            [
+                start + default_frames(context) - 1,
+                *(strip.start - 1 for strip in settings.strips if strip.start > start),
+            ]
+        )
         settings.add_strip(self.prompt, start, end)
 
 

@@ -29,7 +29,9 @@ def strip_box(context: Context, strip: StripSettings) -> tuple[float, float, flo
     assert context.region and context.region.view2d and context.scene
     markers = len(context.scene.timeline_markers) and getattr(context.space_data, "show_markers", False)
     bottom = (_MARKERS if markers else _SCROLLBAR) * _scale(context)
-    left, right = (context.region.view2d.view_to_region(frame, 0, clip=False)[0] for frame in (strip.start, strip.end + 1))
+    left, right = (
+        context.region.view2d.view_to_region(frame, 0, clip=False)[0] for frame in (strip.start, strip.end + 1)
+    )
     return left, bottom, max(right, left + 3), bottom + LANE_HEIGHT * _scale(context)
 
 
@@ -49,7 +51,9 @@ def _draw() -> None:
         gpu.state.blend_set("ALPHA")
         shader.bind()
         shader.uniform_float("color", colour)
-        batch_for_shader(shader, "TRI_STRIP", {"pos": [(left, bottom), (right, bottom), (left, top), (right, top)]}).draw(shader)
+        batch_for_shader(
+            shader, "TRI_STRIP", {"pos": [(left, bottom), (right, bottom), (left, top), (right, top)]}
+        ).draw(shader)
 
     for index, strip in sorted(enumerate(settings.strips), key=lambda pair: pair[0] == settings.active_strip):
         left, bottom, right, top = strip_box(context, strip)
@@ -58,7 +62,12 @@ def _draw() -> None:
         colour = (0.35, 0.35, 0.35) if strip.locked else COLOURS[strip.colour % len(COLOURS)]
         fill(left, bottom, right - 1, top, (*colour, 0.8))
         if index == settings.active_strip:
-            for side in ((left, bottom, right, bottom + 1), (left, top - 1, right, top), (left, bottom, left + 2, top), (right - 2, bottom, right, top)):
+            for side in (
+                (left, bottom, right, bottom + 1),
+                (left, top - 1, right, top),
+                (left, bottom, left + 2, top),
+                (right - 2, bottom, right, top),
+            ):
                 fill(*side, (1, 1, 1, 0.9))
         blf.size(0, 11 * scale)
         blf.color(0, 1, 1, 1, 1)
@@ -128,9 +137,21 @@ class MOTION_PRIOR_OT_touch_strip(CharacterOperator):
         settings, (start, end), to_view = current_settings(context), self._before, context.region.view2d.region_to_view
         frames_per_pixel = (to_view(100, 0)[0] - to_view(0, 0)[0]) / 100
         shift = round((event.mouse_region_x - self._x) * frames_per_pixel)
-        others = [edge for n, s in enumerate(settings.strips) if n != settings.active_strip for edge in (s.start, s.end + 1)]
-        misses = [other - edge - shift for edge, moves in zip((start, end + 1), self._moves, strict=True) if moves for other in others]
-        if shift and misses and not event.ctrl and abs(miss := min(misses, key=abs)) <= SNAP_WIDTH * _scale(context) * frames_per_pixel:
+        others = [
+            edge for n, s in enumerate(settings.strips) if n != settings.active_strip for edge in (s.start, s.end + 1)
+        ]
+        misses = [
+            other - edge - shift
+            for edge, moves in zip((start, end + 1), self._moves, strict=True)
+            if moves
+            for other in others
+        ]
+        if (
+            shift
+            and misses
+            and not event.ctrl
+            and abs(miss := min(misses, key=abs)) <= SNAP_WIDTH * _scale(context) * frames_per_pixel
+        ):
             shift += miss
         if all(self._moves):
             return start + shift, end + shift

@@ -25,7 +25,12 @@ def draw_line(points: Sequence[Sequence[float]], colour: Sequence[float]) -> Non
 
 def _draw() -> None:
     armature, space = character(bpy.context), bpy.context.space_data
-    if armature and armature.session_uid in session.trails and isinstance(space, SpaceView3D) and space.overlay.show_overlays:
+    if (
+        armature
+        and armature.session_uid in session.trails
+        and isinstance(space, SpaceView3D)
+        and space.overlay.show_overlays
+    ):
         first, trail = session.trails[armature.session_uid]
         for strip in settings_of(armature).strips:
             if len(points := trail[max(strip.start - first, 0) : max(strip.end - first + 2, 0)]) > 1:

@@ -29,7 +29,13 @@ def joints(armature, frames, names=None):
 
 def size(track):
     """The rig's leg, in human legs."""
-    return sum(np.linalg.norm(track[f"left_{a}"][0] - track[f"left_{b}"][0]) for a, b in (("thigh", "shin"), ("shin", "foot"))) / HUMAN_LEG
+    return (
+        sum(
+            np.linalg.norm(track[f"left_{a}"][0] - track[f"left_{b}"][0])
+            for a, b in (("thigh", "shin"), ("shin", "foot"))
+        )
+        / HUMAN_LEG
+    )
 
 
 def rest_size(armature):

@@ -74,7 +74,9 @@ class Body:
         """On something as high as a chair: the feet are too far ahead of the hips for a squat."""
         ahead = self.feet[..., 1].mean(1) - self.joints[:, 0, 1]
         level_thighs = (self.height[:, None] - self.knees[..., 2] < 0.2).all(1)
-        return np.asarray((self.height > 0.3) & (self.height < 0.68) & (ahead > 0.17) & level_thighs & (self.speed < 0.2))
+        return np.asarray(
+            (self.height > 0.3) & (self.height < 0.68) & (ahead > 0.17) & level_thighs & (self.speed < 0.2)
+        )
 
     @cached_property
     def squatting(self) -> Array:

@@ -53,7 +53,9 @@ class Cutter:
         state[:, features.CONTACTS] *= 0.3
         seams = cdist(state, state)
         lengths = np.arange(len(rows))[None] - np.arange(len(rows))[:, None]
-        costs = np.where((lengths >= MIN_CYCLE_FRAMES) & (seams < MAX_SEAM), (seams + 0.2) / np.maximum(lengths, 1), np.inf)
+        costs = np.where(
+            (lengths >= MIN_CYCLE_FRAMES) & (seams < MAX_SEAM), (seams + 0.2) / np.maximum(lengths, 1), np.inf
+        )
         if not np.isfinite(costs.min()):
             return _there_and_back(rows)
         start, stop = np.unravel_index(costs.argmin(), costs.shape)
@@ -90,4 +92,6 @@ def _around_event(span: Span, times: Array, rng: np.random.Generator) -> Array:
         return np.asarray(calm * np.sin(np.maximum(excess, 0) * np.pi / (2 * calm + 40)) ** 2)
 
     inside = np.clip(times, span.start, span.stop - 1)
-    return np.asarray(inside + sway(span.start - times, span.calm_before) - sway(times - span.stop + 1, span.calm_after))
+    return np.asarray(
+        inside + sway(span.start - times, span.calm_before) - sway(times - span.stop + 1, span.calm_after)
+    )

@@ -1,4 +1,4 @@
-"""Reads a corpus folder, whose format is in docs/training.md."""
+"""Reads and writes a corpus folder, whose format is in docs/training.md."""
 
 import json
 from collections import defaultdict
@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from blender_motion.core import rotations, skeleton
+from blender_motion.core.arrays import Array
 from blender_motion.core.errors import MotionError
 from blender_motion.core.take import Take
 
 FILES = ("motions.npz", "trials.jsonl", "captions.jsonl")
+_UNITS_A_METRE, _UNITS_A_RADIAN = 2000, 1000
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def read_corpus(folder: Path, split: str) -> list[Trial]:
         raise MotionError(f"{folder} is not a corpus: it lacks {', '.join(missing)}. See docs/training.md.")
     with np.load(folder / "motions.npz") as motions:
         vectors = np.moveaxis(np.cumsum(motions["rotation_steps"], -1, dtype="i2"), -1, 0)
-        hips = np.cumsum(motions["root_steps"], -1, dtype="i2").T / 2000
+        hips = np.cumsum(motions["root_steps"], -1, dtype=motions["root_steps"].dtype).T / _UNITS_A_METRE
     captions = defaultdict(list)
     for row in _rows(folder / "captions.jsonl"):
         captions[row["trial"]].append(Caption(row["start"], row["end"], row["text"], row["mirrored_text"]))
@@ -62,10 +64,48 @@ def read_corpus(folder: Path, split: str) -> list[Trial]:
     for row in _rows(folder / "trials.jsonl"):
         if row["split"] == split:
             frames = slice(row["first"], row["first"] + row["frames"])
-            world_rotations = skeleton.to_world(rotations.from_vectors(vectors[frames] / 1000))
+            world_rotations = skeleton.to_world(rotations.from_vectors(vectors[frames] / _UNITS_A_RADIAN))
             take = Take(world_rotations, hips[frames], np.zeros((row["frames"], 2)))
-            trials.append(Trial(row["trial"], row["description"].strip(), take, tuple(captions[row["trial"]]), row.get("partner") or ""))
+            trials.append(
+                Trial(
+                    row["trial"],
+                    row["description"].strip(),
+                    take,
+                    tuple(captions[row["trial"]]),
+                    row.get("partner") or "",
+                )
+            )
     return trials
+
+
+class CorpusWriter:
+    def __init__(self) -> None:
+        self.trials: list[dict[str, Any]] = []
+        self.captions: list[dict[str, Any]] = []
+        self._vectors: list[Array] = []
+        self._hips: list[Array] = []
+
+    def add(self, trial: Trial, split: str) -> None:
+        first = self.trials[-1]["first"] + self.trials[-1]["frames"] if self.trials else 0
+        place = {"trial": trial.name, "split": split, "first": first, "frames": len(trial.take)}
+        self.trials.append(place | {"partner": trial.partner or None, "description": trial.description})
+        for c in trial.captions:
+            self.captions.append(
+                {"trial": trial.name, "start": c.start, "end": c.stop, "text": c.text, "mirrored_text": c.mirrored_text}
+            )
+        vectors = rotations.to_vectors(skeleton.to_local(trial.take.world_rotations))
+        self._vectors.append(np.round(vectors * _UNITS_A_RADIAN).astype("i2"))
+        self._hips.append(np.round(trial.take.hips * _UNITS_A_METRE).astype("i4"))
+
+    def save(self, folder: Path) -> None:
+        def steps(parts: list[Array]) -> Array:
+            values = np.moveaxis(np.concatenate(parts), 0, -1)
+            return np.diff(values, prepend=0).astype(values.dtype)
+
+        folder.mkdir(parents=True, exist_ok=True)
+        np.savez_compressed(folder / "motions.npz", rotation_steps=steps(self._vectors), root_steps=steps(self._hips))
+        for name, rows in (("trials.jsonl", self.trials), ("captions.jsonl", self.captions)):
+            (folder / name).write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
 
 
 def _rows(path: Path) -> list[dict[str, Any]]:

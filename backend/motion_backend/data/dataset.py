@@ -64,7 +64,9 @@ class Dataset:
         if not any(o.any() for o in odds):  # in a small corpus, no caption may suit this length
             odds = [pool.odds * (frames <= pool.limits[:, 1] * 1.1) for pool in self._pools]
         # A pool with few spans of this length would be learned by heart.
-        weights = np.array([min(pool.weight, 2 * np.count_nonzero(o)) for pool, o in zip(self._pools, odds, strict=True)])
+        weights = np.array(
+            [min(pool.weight, 2 * np.count_nonzero(o)) for pool, o in zip(self._pools, odds, strict=True)]
+        )
         clips: list[Array] = []
         texts: list[str] = []
         while len(clips) < count:

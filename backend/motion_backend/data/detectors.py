@@ -117,7 +117,12 @@ def _changes(first: Array, then: Array, longest: float) -> list[Event]:
     events = []
     for start, stop in runs(then):
         earlier = np.flatnonzero(first[:start])
-        if stop - start >= 6 and len(earlier) and start - earlier[-1] < longest * FPS and not then[earlier[-1] : start].any():
+        if (
+            stop - start >= 6
+            and len(earlier)
+            and start - earlier[-1] < longest * FPS
+            and not then[earlier[-1] : start].any()
+        ):
             events.append(Event(max(0, int(earlier[-1]) - 8), min(stop, start + 12)))
     return events
 
@@ -135,7 +140,11 @@ def _jumps(b: Body, fits: Callable[[float, float, float], bool]) -> list[Event]:
 
 def _turns(b: Body, least: float, most: float) -> list[Event]:
     events = _events((b.turn > 0.3) & b.standing & b.arms_down, 0.2, 0.2, longest=4)
-    return [e for e in events if least < b.heading[e.stop - 1] - b.heading[e.start] < most and b.speed[slice(*e)].mean() < 0.3]
+    return [
+        e
+        for e in events
+        if least < b.heading[e.stop - 1] - b.heading[e.start] < most and b.speed[slice(*e)].mean() < 0.3
+    ]
 
 
 def _kicks(b: Body, height: float) -> list[Event]:
@@ -176,7 +185,9 @@ EVENTS: dict[str, Callable[[Body], list[Event]]] = {
     "start_walking": lambda b: _changes(b.standing & (b.speed < 0.08), _walks(b, 0.7), 2),
     "stop_walking": lambda b: _changes(_walks(b, 0.8), b.standing & (b.speed < 0.12), 2),
     "stop_running": lambda b: _changes(b.running, b.speed < 0.3, 2),
-    "step_left": lambda b: _events((b.leftward > 0.2 + 2 * np.abs(b.forward)) & _straight(b) & b.standing, 0.4, 0.4, 1.6),
+    "step_left": lambda b: _events(
+        (b.leftward > 0.2 + 2 * np.abs(b.forward)) & _straight(b) & b.standing, 0.4, 0.4, 1.6
+    ),
     "kick_left": lambda b: _kicks(b, 0.45),
     "kick_ball_left": lambda b: _kicks(b, 0.3),
     "punch_left": _punches,

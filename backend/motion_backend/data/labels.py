@@ -106,7 +106,9 @@ def _context(body: Body, outward: Array) -> tuple[int, int]:
     """How many frames past an event's edge belong with it, and how many of the last of those are calm."""
     outward = outward[: 4 * FPS]
     edge = outward[0]
-    same = (np.abs(body.height[outward] - body.height[edge]) < 0.13) & (np.abs(body.heading[outward] - body.heading[edge]) < 0.5)
+    same = (np.abs(body.height[outward] - body.height[edge]) < 0.13) & (
+        np.abs(body.heading[outward] - body.heading[edge]) < 0.5
+    )
     same &= (np.abs(body.hand_lift[outward] - body.hand_lift[edge]) < 0.3).all(1) | body.arms_down[outward]
     settled = (body.speed[outward] < 0.25) & (body.activity[outward] < 0.6)
     same &= settled | (np.arange(len(outward)) < FPS // 2)

@@ -40,7 +40,11 @@ class Interaction:
 
     @property
     def wordings(self) -> list[str]:
-        return [command[1:] if command.startswith("=") else subject + command for command in self.commands for subject in _SUBJECTS]
+        return [
+            command[1:] if command.startswith("=") else subject + command
+            for command in self.commands
+            for subject in _SUBJECTS
+        ]
 
     def fits(self, description: str) -> bool:
         return bool(re.search(self.title, description)) and not (self.unless and re.search(self.unless, description))
@@ -69,7 +73,9 @@ def recordings(trials: list[Trial]) -> list[tuple[str, Array]]:
             # Cleaning moves each person's path by itself, so the placement is read from the recording.
             roots = [Root.under(raw[piece.name].take[start:stop]) for piece in (a, b)]
             rows = [
-                np.hstack([features.encode(piece.take[start - piece.first : stop - piece.first]), placement(own, other)])
+                np.hstack(
+                    [features.encode(piece.take[start - piece.first : stop - piece.first]), placement(own, other)]
+                )
                 for piece, own, other in zip((a, b), roots, roots[::-1], strict=True)
             ]
             found.append((a.description, np.stack(rows, 1).astype(np.float32)))
@@ -81,7 +87,11 @@ class PairClips:
 
     def __init__(self, trials: list[Trial]) -> None:
         found = recordings(trials)
-        self._pools = [(kind, pool) for kind in interactions() if (pool := [_Source(rows) for title, rows in found if kind.fits(title)])]
+        self._pools = [
+            (kind, pool)
+            for kind in interactions()
+            if (pool := [_Source(rows) for title, rows in found if kind.fits(title)])
+        ]
         self.longest = int(min(max((source.longest for _, pool in self._pools for source in pool), default=0), 10_000))
 
     def texts(self) -> list[str]:
@@ -95,14 +105,16 @@ class PairClips:
             clip = pool[rng.integers(len(pool))].cut(frames, rng)[:, :: rng.choice([1, -1])]
             # Hands are shaken with the right.
             if "shake" not in kind.title and rng.random() < 0.5:
-                clip = np.concatenate([features.mirror(clip[..., : features.WIDTH]), clip[..., features.WIDTH :] * [-1, 1, 1, -1]], -1)
+                clip = np.concatenate(
+                    [features.mirror(clip[..., : features.WIDTH]), clip[..., features.WIDTH :] * [-1, 1, 1, -1]], -1
+                )
             clips.append(clip.reshape(frames, -1))
             texts.append(kind.wordings[rng.integers(len(kind.wordings))])
         return np.stack(clips).astype(np.float32), texts
 
 
 class _Source:
-    """Most pairs last two or three seconds. A longer clip lingers where both stand still, or repeats a steady stride."""
+    """Most pairs last 2 or 3 s. A longer clip lingers where both stand still, or repeats a steady stride."""
 
     def __init__(self, rows: Array) -> None:
         self._rows, self._pause, self._cycle = rows, None, None
@@ -124,7 +136,11 @@ class _Source:
             times = start + (times + rng.uniform(0, stop - start)) % (stop - start)
         elif extra > 0 and self._pause is not None:
             lingered, sways = np.clip(times - self._pause, 0, extra), int(extra / 20)
-            times = times - lingered + min(extra / (2 * np.pi * max(sways, 1)), 3) * np.sin(2 * np.pi * sways * lingered / extra)
+            times = (
+                times
+                - lingered
+                + min(extra / (2 * np.pi * max(sways, 1)), 3) * np.sin(2 * np.pi * sways * lingered / extra)
+            )
             rates = np.gradient(times)
         else:
             times = times + rng.uniform(0, max(-extra, 0))

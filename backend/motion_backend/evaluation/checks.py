@@ -54,7 +54,11 @@ def idles(b: Body) -> bool:
 
 
 def goes(slowest: float, fastest: float) -> Check:
-    return lambda b: slowest < b.forward.mean() < fastest and abs(b.leftward.mean()) < 0.4 * b.forward.mean() and _steps(b) >= 3
+    return (
+        lambda b: slowest < b.forward.mean() < fastest
+        and abs(b.leftward.mean()) < 0.4 * b.forward.mean()
+        and _steps(b) >= 3
+    )
 
 
 def goes_back(b: Body) -> bool:
@@ -188,7 +192,9 @@ def lies(b: Body) -> bool:
 
 
 def crawls(b: Body) -> bool:
-    return bool(np.median(b.uprightness) < 0.55 and np.median(b.hands[..., 2].min(1)) < 0.25 and b.forward.mean() > 0.08)
+    return bool(
+        np.median(b.uprightness) < 0.55 and np.median(b.hands[..., 2].min(1)) < 0.25 and b.forward.mean() > 0.08
+    )
 
 
 def low(b: Body) -> bool:

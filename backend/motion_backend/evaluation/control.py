@@ -32,18 +32,28 @@ _METHODS: dict[str, tuple[tuple[int, ...], Blend]] = {
 def control(setting: Setting) -> Table:
     table, library = Table("Control"), setting.generator.library
     real = [torch.from_numpy(features.encode(example.take)).to(library.device) for example in setting.examples]
-    for name, seed, method in ((name, seed, method) for name in setting.priors for seed in setting.seeds for method in _METHODS):
+    for name, seed, method in (
+        (name, seed, method) for name in setting.priors for seed in setting.seeds for method in _METHODS
+    ):
         prior, (groups, shown), timelines = library.prior(name), _METHODS[method], []
         for n, (example, rows) in enumerate(zip(setting.examples, real, strict=True)):
-            known = torch.from_numpy(np.isin(np.arange(features.GROUPS), groups)).to(library.device).expand(len(rows), -1)
+            known = (
+                torch.from_numpy(np.isin(np.arange(features.GROUPS), groups)).to(library.device).expand(len(rows), -1)
+            )
             window = Window(0, np.ones(len(rows)), tuple(replace(condition, text=example.text) for condition in shown))
-            noise = noise_for(Shot((Prompt(example.text, 0, 1, n),), seed * len(real) + n), len(rows), prior.channels)[0]
+            noise = noise_for(Shot((Prompt(example.text, 0, 1, n),), seed * len(real) + n), len(rows), prior.channels)[
+                0
+            ]
             timelines.append(Timeline([window], noise.to(library.device), Control(prior.scaler.normalise(rows), known)))
         takes, misses = [], []
-        for signal, rows in zip(Sampler(prior, library.reader(name)).sample(timelines, setting.generator.schedule), real, strict=True):
+        for signal, rows in zip(
+            Sampler(prior, library.reader(name)).sample(timelines, setting.generator.schedule), real, strict=True
+        ):
             made = prior.scaler.denormalise(prior.decode(signal[None])[0])
             made[:, features.ROOT] = rows[:, features.ROOT]
-            misses.append(float((joint_positions(made) - joint_positions(rows))[:, JOINT["left_hand"]].norm(dim=-1).mean()))
+            misses.append(
+                float((joint_positions(made) - joint_positions(rows))[:, JOINT["left_hand"]].norm(dim=-1).mean())
+            )
             takes.append(features.decode(made.cpu().numpy()))
         scores = setting.scores(takes, seed)[0]
         wrist = {"Wrist error cm": 100 * float(np.mean(misses))} if _WRIST[0] in groups else {}

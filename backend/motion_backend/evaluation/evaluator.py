@@ -35,7 +35,9 @@ class Evaluator(nn.Module):
         self.scaler = Scaler(features.WIDTH)
         self.motion = Encoder(_STEP * features.CONTACTS.start, width, 2, 4)
         self.motion_out = nn.Linear(width, 64)
-        self.words = nn.Sequential(nn.Dropout(0.2), nn.Linear(config.text_width, 2 * width), nn.GELU(), nn.Linear(2 * width, 64))
+        self.words = nn.Sequential(
+            nn.Dropout(0.2), nn.Linear(config.text_width, 2 * width), nn.GELU(), nn.Linear(2 * width, 64)
+        )
 
     def embed_motion(self, rows: Tensor) -> Tensor:
         """(batch, frames, WIDTH) -> (batch, 64) unit vectors. Contacts are left out: they are no part of the motion."""

@@ -23,10 +23,16 @@ def latent(setting: Setting) -> Table:
     table, library = Table("MoRAE's spaces"), setting.generator.library
     flow = library.prior("morae")
     assert isinstance(flow, Morae)
-    real = torch.from_numpy(np.stack([features.encode(example.take)[: 2 * FPS] for example in setting.examples])).to(library.device)
+    real = torch.from_numpy(np.stack([features.encode(example.take)[: 2 * FPS] for example in setting.examples])).to(
+        library.device
+    )
     motion = flow.scaler.normalise(real)
     signal = flow.encode(motion)
-    for name, samples in (("motion features", motion), ("JEPA features", flow.tokenizer.jepa(motion)), ("the flow's space", signal[..., POSE.start :])):
+    for name, samples in (
+        ("motion features", motion),
+        ("JEPA features", flow.tokenizer.jepa(motion)),
+        ("the flow's space", signal[..., POSE.start :]),
+    ):
         rows = samples.flatten(0, 1).cpu()
         table.add(name, {"Width": rows.shape[1], "Effective rank": effective_rank(rows), "κ_flow": kappa_flow(rows)})
     rebuilt = joint_positions(flow.scaler.denormalise(flow.decode(signal))) - joint_positions(real)
@@ -34,11 +40,20 @@ def latent(setting: Setting) -> Table:
     for seed in setting.seeds:
         noise = torch.randn(signal.shape, generator=torch.Generator().manual_seed(seed)).to(signal)
         timelines = [
-            Timeline([Window(0, np.ones(2 * FPS), (Condition(example.text),))], noise[n], Control(motion[n], nothing), Hold(signal[n], 0 * noise[n, :, :1]))
+            Timeline(
+                [Window(0, np.ones(2 * FPS), (Condition(example.text),))],
+                noise[n],
+                Control(motion[n], nothing),
+                Hold(signal[n], 0 * noise[n, :, :1]),
+            )
             for n, example in enumerate(setting.examples)
         ]
-        residuals = (torch.stack(Sampler(flow, library.reader("morae")).sample(timelines, HALFWAY)) - signal)[..., POSE.start :]
-        error = decoded_error(lambda z: flow.decode(torch.cat([signal[..., features.ROOT], z], -1)), signal[..., POSE.start :], residuals)
+        residuals = (torch.stack(Sampler(flow, library.reader("morae")).sample(timelines, HALFWAY)) - signal)[
+            ..., POSE.start :
+        ]
+        error = decoded_error(
+            lambda z: flow.decode(torch.cat([signal[..., features.ROOT], z], -1)), signal[..., POSE.start :], residuals
+        )
         figures = {"M_lat": error.m_lat, "g_iso": error.g_iso, "ρ_align": error.rho_align, "M_dec": error.m_dec}
         table.add("the flow's space", {"Rebuilt cm": 100 * float(rebuilt.norm(dim=-1).mean())} | figures)
     return table

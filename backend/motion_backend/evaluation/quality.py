@@ -19,7 +19,9 @@ SHEET_ROWS = 13
 
 def quality(setting: Setting) -> Table:
     table, examples = Table("Text to motion"), setting.examples
-    training = [Body(take).joints for trial in clean(setting.trials("train")) for take in (trial.take, trial.take.mirrored())]
+    training = [
+        Body(take).joints for trial in clean(setting.trials("train")) for take in (trial.take, trial.take.mirrored())
+    ]
     for name in ("real", *setting.priors):
         embeddings = []
         for seed in setting.seeds[: 1 if name == "real" else None]:
@@ -28,10 +30,16 @@ def quality(setting: Setting) -> Table:
             scores, motions = setting.scores(takes, seed)
             nearest = 100 * metrics.nearest_clip_distances([Body(take).joints for take in takes], training)
             floating = 100 * float(np.mean([metrics.off_floor(take) for take in takes]))
-            table.add(name, scores | {"Off floor %": floating, "Nearest clip cm": float(np.median(nearest)), "Closest cm": nearest.min()})
+            table.add(
+                name,
+                scores
+                | {"Off floor %": floating, "Nearest clip cm": float(np.median(nearest)), "Closest cm": nearest.min()},
+            )
             embeddings.append(motions)
         if len(embeddings) > 1:
-            table.add(name, {"Multimodality": float(np.mean([metrics.diversity(same) for same in np.stack(embeddings, 1)]))})
+            table.add(
+                name, {"Multimodality": float(np.mean([metrics.diversity(same) for same in np.stack(embeddings, 1)]))}
+            )
     return table
 
 
@@ -45,9 +53,13 @@ def behaviours(setting: Setting) -> Table:
             passed = [bool(behaviour.check(Body(take))) for behaviour, take in zip(BEHAVIOURS, takes, strict=True)]
             table.add(prior, {wording.title(): 100 * float(np.mean(passed))})
             failures.update(text for text, good in zip(texts, passed, strict=True) if not good and wording != "synonym")
-            rows = [(text + " [failed]" * (not good), take) for text, good, take in zip(texts, passed, takes, strict=True)]
+            rows = [
+                (text + " [failed]" * (not good), take) for text, good, take in zip(texts, passed, takes, strict=True)
+            ]
             for page in range(0, len(rows), SHEET_ROWS) if (seed, wording) == (setting.seeds[0], "command") else ():
-                save_contact_sheet(rows[page : page + SHEET_ROWS], setting.out / f"{prior}_{page // SHEET_ROWS + 1}.png")
+                save_contact_sheet(
+                    rows[page : page + SHEET_ROWS], setting.out / f"{prior}_{page // SHEET_ROWS + 1}.png"
+                )
         mostly = [f'"{text}"' for text, count in failures.items() if count > len(setting.seeds) / 2]
         table.notes.append(f"{prior} mostly fails: {', '.join(mostly) or 'nothing'}.")
     return table

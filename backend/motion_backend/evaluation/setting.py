@@ -47,7 +47,11 @@ class Setting:
         for trial in clean(self.trials("test")):
             for caption in (c for c in trial.captions if c.stop - c.start >= MIN_FRAMES and normal_prompt(c.text)):
                 frames = min(caption.stop - caption.start, MAX_FRAMES) // 4 * 4
-                found.append(Example(normal_prompt(caption.text), trial.take[(caption.start + caption.stop - frames) // 2 :][:frames]))
+                found.append(
+                    Example(
+                        normal_prompt(caption.text), trial.take[(caption.start + caption.stop - frames) // 2 :][:frames]
+                    )
+                )
         if len(found) < 2:
             raise MotionError("The test split has no captioned motion of two seconds or more. Add some.")
         return [found[n] for n in np.random.default_rng(0).permutation(len(found))[: self.count]]

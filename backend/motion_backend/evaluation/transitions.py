@@ -14,11 +14,19 @@ SECONDS, STRIPS = 4, 8
 
 def transitions(setting: Setting) -> Table:
     table, generator, examples = Table("Transitions"), setting.generator, setting.examples
-    real = setting.evaluator.embed_takes([example.take[len(example.take) // 2 - FPS :][: 2 * FPS] for example in examples])
+    real = setting.evaluator.embed_takes(
+        [example.take[len(example.take) // 2 - FPS :][: 2 * FPS] for example in examples]
+    )
     rows = [examples[start : start + STRIPS] for start in range(0, min(len(examples), 24 * STRIPS) - 1, STRIPS)]
-    for prior, seed, both in ((prior, seed, both) for prior in setting.priors for seed in setting.seeds for both in (False, True)):
+    for prior, seed, both in (
+        (prior, seed, both) for prior in setting.priors for seed in setting.seeds for both in (False, True)
+    ):
         shots = [
-            Shot(tuple(Prompt(e.text, n * SECONDS, (n + 1) * SECONDS, n) for n, e in enumerate(row)), seed * len(rows) + number, prior)
+            Shot(
+                tuple(Prompt(e.text, n * SECONDS, (n + 1) * SECONDS, n) for n, e in enumerate(row)),
+                seed * len(rows) + number,
+                prior,
+            )
             for number, row in enumerate(rows)
         ]
         generator.both_takes = both
@@ -27,6 +35,12 @@ def transitions(setting: Setting) -> Table:
             for frame in (prompt.frames.start for prompt in shot.prompts[1:]):
                 joins.append(result.take[frame - FPS : frame + FPS])
                 peaks.append(metrics.jerks(joins[-1][FPS // 2 : -FPS // 2]).max())
-        figures = {"FID": metrics.fid(setting.evaluator.embed_takes(joins), real), "Peak jerk m/s³": float(np.mean(peaks))}
-        table.add(f"{prior}, {'both takes' if both else 'first take'}", figures | {"Skate cm/s": 100 * metrics.foot_skate(joins)})
+        figures = {
+            "FID": metrics.fid(setting.evaluator.embed_takes(joins), real),
+            "Peak jerk m/s³": float(np.mean(peaks)),
+        }
+        table.add(
+            f"{prior}, {'both takes' if both else 'first take'}",
+            figures | {"Skate cm/s": 100 * metrics.foot_skate(joins)},
+        )
     return table

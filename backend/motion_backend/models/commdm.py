@@ -42,7 +42,9 @@ class ComMdm(nn.Module):
         for parameter in (*self.correct.parameters(), *self.place.parameters()):
             nn.init.zeros_(parameter)
 
-    def forward(self, activations: Tensor, placements: Tensor, sentence: Tensor, present: Tensor | None) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, activations: Tensor, placements: Tensor, sentence: Tensor, present: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
         """Rows come in pairs, and each gets its correction and its placement from the same weights, roles swapped."""
         own = F.layer_norm(activations.float(), activations.shape[-1:])
         x = self.aggregate(torch.cat([own, swapped(own), placements], -1)) + sentence[:, None]
@@ -81,7 +83,13 @@ class Pair:
         return torch.where(known, control.values, signal)
 
     def __call__(
-        self, noised: Tensor, levels: Tensor, text: Text, control: Control, frames: Tensor | None = None, adapter: Adapter | None = None
+        self,
+        noised: Tensor,
+        levels: Tensor,
+        text: Text,
+        control: Control,
+        frames: Tensor | None = None,
+        adapter: Adapter | None = None,
     ) -> Tensor:
         (batch, count, _), step = noised.shape, self.prior.config.frames_per_token
         signal, values, known = (people(t) for t in (self.impose(noised, control), control.values, control.known))

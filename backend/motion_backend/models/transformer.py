@@ -55,7 +55,12 @@ class Block(nn.Module):
         nn.init.zeros_(self.contract.weight)
 
     def forward(
-        self, x: Tensor, rotary: Tensor, hidden: Tensor | None = None, modulation: Tensor | float = 0, words: Tensor | None = None
+        self,
+        x: Tensor,
+        rotary: Tensor,
+        hidden: Tensor | None = None,
+        modulation: Tensor | float = 0,
+        words: Tensor | None = None,
     ) -> Tensor:
         """`x` is (batch, tokens, width), and `words` (2, batch, heads, words, head width).
 
@@ -101,7 +106,9 @@ class Transformer(nn.Module):
             nn.init.zeros_(layer.weight)
             nn.init.zeros_(layer.bias)
 
-    def forward(self, tokens: Tensor, levels: Tensor, text: Text, present: Tensor | None = None, adapter: Adapter | None = None) -> Tensor:
+    def forward(
+        self, tokens: Tensor, levels: Tensor, text: Text, present: Tensor | None = None, adapter: Adapter | None = None
+    ) -> Tensor:
         """(batch, tokens, inputs) at (batch,) noise levels -> (batch, tokens, outputs). `present` hides padding."""
         (batch, count, _), dtype = tokens.shape, self.embed.weight.dtype
         phases = levels[:, None] * torch.logspace(0, 1.7, 16, device=tokens.device)

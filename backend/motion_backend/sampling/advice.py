@@ -39,7 +39,9 @@ class Advisor:
         shown = text if len(text) <= 40 else text[:39] + "…"
         if tokens >= MAX_TOKENS:
             return f'"{shown}" is too long, and only its start was read. Use one strip for each action.'
-        ranked: Sequence[tuple[float, Action | Interaction]] = self._ranked(text, interactions()) if pair else self._ranked(text, actions())
+        ranked: Sequence[tuple[float, Action | Interaction]] = (
+            self._ranked(text, interactions()) if pair else self._ranked(text, actions())
+        )
         if not any(letter.isascii() and letter.isalpha() for letter in text):
             fault = "is not English, which is all that the model reads"
         elif ranked[0][0] >= (FAMILIAR_PAIR if pair else FAMILIAR):
@@ -60,7 +62,11 @@ class Advisor:
         said = [action.commands for action in actions()] if kind is Action else [i.wordings for i in interactions()]
         pairs = sorted({(len(text), text.lstrip("="), n) for n, texts in enumerate(said) for text in texts})
         encoder = self._library.encoder(self._library.prior(PRIORS[0]).config.text_encoder)
-        encoded = [row for n in range(0, len(pairs), 128) for row in encoder.encode([text for _, text, _ in pairs[n : n + 128]])]
+        encoded = [
+            row
+            for n in range(0, len(pairs), 128)
+            for row in encoder.encode([text for _, text, _ in pairs[n : n + 128]])
+        ]
         return [owner for _, _, owner in pairs], torch.stack([_meaning(tokens) for tokens in encoded])
 
 

@@ -39,11 +39,15 @@ def control_for(shot: Shot, root: Root | None, frames: int, scaler: Scaler) -> C
         for target in shot.targets:
             during = slice(target.first_frame, target.first_frame + len(target.positions))
             group = position_group(target.joint)
-            offsets = rotations.rotate(rotations.about_z(-root.headings[during]), target.positions - root.positions[during])
-            values[during, features.GROUP_OF_CHANNEL == group] = _within_reach(offsets)
+            offsets = rotations.rotate(
+                rotations.about_z(-root.headings[during]), target.positions - root.positions[during]
+            )
+            values[during, group == features.GROUP_OF_CHANNEL] = _within_reach(offsets)
             known[during, group] = True
     device = scaler.mean.device
-    return Control(scaler.normalise(torch.from_numpy(values[:frames]).to(device)), torch.from_numpy(known[:frames]).to(device))
+    return Control(
+        scaler.normalise(torch.from_numpy(values[:frames]).to(device)), torch.from_numpy(known[:frames]).to(device)
+    )
 
 
 def blending_pins(layout: Layout, shot: Shot) -> Layout:

@@ -79,7 +79,9 @@ class Scene:
 def double_take(sampler: Sampler, scenes: Sequence[Scene], schedule: Schedule, both_takes: bool = True) -> list[Tensor]:
     signals = sampler.sample([scene.first_take for scene in scenes], schedule)
     joined = [n for n, scene in enumerate(scenes) if scene.layout.handshakes and both_takes]
-    for n, signal in zip(joined, sampler.sample([_second_take(scenes[n], signals[n]) for n in joined], SECOND_TAKE), strict=True):
+    for n, signal in zip(
+        joined, sampler.sample([_second_take(scenes[n], signals[n]) for n in joined], SECOND_TAKE), strict=True
+    ):
         signals[n] = signal
     return signals
 
@@ -90,7 +92,9 @@ def _second_take(scene: Scene, first: Tensor) -> Timeline:
     freedom = np.zeros(layout.frames)  # 1 in a handshake, falling to 0 over the blend beside it
     for start, stop in layout.handshakes:
         wanted = min(stop - start + 2 * (BLEND_FRAMES + CONTEXT_FRAMES), config.max_frames)
-        size = min(wanted, wanted if layout.loop else layout.frames) // config.frames_per_token * config.frames_per_token
+        size = (
+            min(wanted, wanted if layout.loop else layout.frames) // config.frames_per_token * config.frames_per_token
+        )
         origin = (start + stop - size) // 2
         frames = np.arange(size) + (origin if layout.loop else min(max(origin, 0), layout.frames - size))
         inside = np.minimum(frames - start, stop - 1 - frames).clip(max=0)

@@ -16,7 +16,7 @@ from blender_motion.core.root import Root
 from blender_motion.core.shot import PRIORS, Prompt, Result, Shot, Traits, normal_prompt
 
 from ..data import features
-from ..device import describe
+from ..device import choose_device, describe
 from ..models.prior import Prior
 from .advice import Advisor
 from .control import blending_pins, control_for
@@ -42,6 +42,10 @@ class Generator:
         self.advisor = Advisor(self.library)
         self.schedule, self.both_takes = Schedule(), True
 
+    @classmethod
+    def on(cls, device_name: str, weights: Path | None = None) -> "Generator":
+        return cls(choose_device(device_name), weights)
+
     def warm_up(self) -> None:
         """Does all that only a first shot would have to."""
         self.generate([Shot((Prompt("walk", 0, 2), Prompt("run", 2, 4, speed=3)), prior=prior) for prior in PRIORS])
@@ -50,14 +54,20 @@ class Generator:
         results: dict[int, Result] = {}
         for group in _groups(shots):
 
-            def report_group(share: float, count: int = len(group)) -> None:
-                report((len(results) + share * count) / len(shots))
+            def report_group(share: float, done: int = len(results), count: int = len(group)) -> None:
+                report((done + share * count) / len(shots))
 
             if shots[group[0]].partner:
-                made = [PairDirector(self.library, lambda alone: self._together(alone, report_group), report_group).direct(shots[group[0]])]
+                made = [
+                    PairDirector(self.library, lambda alone: self._together(alone, report_group), report_group).direct(
+                        shots[group[0]]
+                    )
+                ]
             else:
                 made = self._together([shots[n] for n in group], report_group)
-            results |= {n: replace(result, notes=self.advisor.notes(shots[n])) for n, result in zip(group, made, strict=True)}
+            results |= {
+                n: replace(result, notes=self.advisor.notes(shots[n])) for n, result in zip(group, made, strict=True)
+            }
         return [results[n] for n in range(len(shots))]
 
     def traits(self, texts: Sequence[str], report: Report = lambda share: None) -> list[Traits]:
@@ -65,7 +75,9 @@ class Generator:
         results = self.generate([Shot((Prompt(text, 0, 4),)) for text in texts], report)
         speeds = [polyline_length(result.take.hips[:: skeleton.FPS]) / 4 for result in results]
         return [
-            Traits(self.advisor.nearest_action(normal_prompt(text)).seconds, speed if speed > 1.5 * TRAVEL_SPEED else 0.0)
+            Traits(
+                self.advisor.nearest_action(normal_prompt(text)).seconds, speed if speed > 1.5 * TRAVEL_SPEED else 0.0
+            )
             for text, speed in zip(texts, speeds, strict=True)
         ]
 
@@ -82,7 +94,9 @@ class Generator:
 
         styles = {style.name: library.adapter(style, name) for style in shots[0].styles}
         if unknown := {prompt.style for shot in shots for prompt in shot.prompts} - {"", *styles}:
-            raise MotionError(f'The shot does not carry the style "{unknown.pop()}". Learn it, or clear the strip\'s style.')
+            raise MotionError(
+                f'The shot does not carry the style "{unknown.pop()}". Learn it, or clear the strip\'s style.'
+            )
         sampler = Sampler(prior, library.reader(name), lambda: report(steps_done / steps), on_step, styles)
         scenes, routes = [_scene(shot, prior) for shot in shots], {}
         sketches = sampler.sample([scenes[n].first_take for n in routed], replace(self.schedule, steps=SKETCH_STEPS))

@@ -39,13 +39,17 @@ class Library:
     def pair(self) -> Pair:
         block = load_model(ComMdm, folder_of("commdm", self.weights)).to(self.device)
         if block.config.prior != self.fingerprint("mdm"):
-            raise MotionError("The two-person block was trained on another MDM. Run `motion-backend train --model commdm`.")
+            raise MotionError(
+                "The two-person block was trained on another MDM. Run `motion-backend train --model commdm`."
+            )
         return Pair(self.prior("mdm"), block)
 
     def encode(self, text: str, prior: str = PRIORS[0]) -> Tensor:
         return self._encode(self.prior(prior).config.text_encoder, text)
 
-    def reader(self, prior: str, adapt: Callable[[list[Tensor]], Text] | None = None) -> Callable[[Sequence[str]], Text]:
+    def reader(
+        self, prior: str, adapt: Callable[[list[Tensor]], Text] | None = None
+    ) -> Callable[[Sequence[str]], Text]:
         def read(texts: Sequence[str]) -> Text:
             rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
             distinct: Text = (adapt or self.prior(prior).text)([self.encode(text, prior) for text in rows])
@@ -55,7 +59,9 @@ class Library:
 
     def adapter(self, style: Style, prior: str) -> StyleAdapter:
         adapter = StyleAdapter(self.prior(prior).config)
-        if style.fingerprint != self.fingerprint(prior) or len(style.values) != sum(p.numel() for p in adapter.parameters()):
+        if style.fingerprint != self.fingerprint(prior) or len(style.values) != sum(
+            p.numel() for p in adapter.parameters()
+        ):
             raise MotionError(f'The style "{style.name}" was learned on other model weights. Press Relearn beside it.')
         nn.utils.vector_to_parameters(torch.from_numpy(style.values).float(), adapter.parameters())
         return adapter.to(self.device)

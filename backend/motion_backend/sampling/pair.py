@@ -46,10 +46,14 @@ class _Person:
     fragments: tuple[Fragment, ...]
 
     def to_pair(self, root: Root) -> Root:
-        return Root(root.headings + self.heading, self.origin + self.scale * root.positions @ rotations.about_z(self.heading).T)
+        return Root(
+            root.headings + self.heading, self.origin + self.scale * root.positions @ rotations.about_z(self.heading).T
+        )
 
     def from_pair(self, root: Root) -> Root:
-        return Root(root.headings - self.heading, (root.positions - self.origin) @ rotations.about_z(self.heading) / self.scale)
+        return Root(
+            root.headings - self.heading, (root.positions - self.origin) @ rotations.about_z(self.heading) / self.scale
+        )
 
     @property
     def lead(self) -> Take | None:
@@ -67,7 +71,10 @@ class PairDirector:
     def direct(self, shot: Shot) -> Result:
         assert shot.partner
         partner, pair = shot.partner, self.library.pair
-        people = (_Person(0.0, np.zeros(3), 1.0, shot.fragments), _Person(partner.heading, partner.origin, partner.scale, partner.fragments))
+        people = (
+            _Person(0.0, np.zeros(3), 1.0, shot.fragments),
+            _Person(partner.heading, partner.origin, partner.scale, partner.fragments),
+        )
         size = (1 + partner.scale) / 2
         stands = [person.to_pair(_first_root(replace(shot, fragments=person.fragments))) for person in people]
         sampler = Sampler(pair, self.library.reader("mdm", pair.text), lambda: self.report(0.5))
@@ -76,17 +83,23 @@ class PairDirector:
             count = min(len(leads[0]), len(leads[1]))
             prefix = [lead[:count] for lead in leads if lead]
             starts, approach = stands, 0
-            given = pair_rows(prefix, [p.to_pair(Root.under(take)) for p, take in zip(people, prefix, strict=True)], size)
+            given = pair_rows(
+                prefix, [p.to_pair(Root.under(take)) for p, take in zip(people, prefix, strict=True)], size
+            )
         else:
             first = min(shot.prompts, key=lambda prompt: prompt.start)
             opening = replace(first, start=0, end=min(first.end - first.start, 3))
-            sketch = sample_pair(sampler, pair, replace(shot, prompts=(opening,), fragments=()), np.zeros((0, 2, PERSON_WIDTH)))
+            sketch = sample_pair(
+                sampler, pair, replace(shot, prompts=(opening,), fragments=()), np.zeros((0, 2, PERSON_WIDTH))
+            )
             starts = _meeting(stands, sketch[0, :, features.WIDTH :], size)
             approach = _approach_frames(people, stands, starts, first)
             starts = starts if approach else stands
             given = np.pad(_placements(starts, size), ((0, 0), (0, 0), (features.WIDTH, 0)))
         skipped = approach / FPS
-        later = tuple(replace(p, start=max(p.start - skipped, 0), end=p.end - skipped) for p in shot.prompts if p.end > skipped)
+        later = tuple(
+            replace(p, start=max(p.start - skipped, 0), end=p.end - skipped) for p in shot.prompts if p.end > skipped
+        )
         rows = sample_pair(sampler, pair, replace(shot, prompts=later, fragments=()), given)
         rows = rows[np.arange(shot.frames - approach).clip(max=len(rows) - 1)]
         roots = reconciled_roots(rows, starts, [person.scale for person in people], partner.clearance)
@@ -101,10 +114,15 @@ class PairDirector:
 def sample_pair(sampler: Sampler, pair: Pair, shot: Shot, given: Array) -> Array:
     """(frames, 2, PERSON_WIDTH). `given` are the first rows; of a single row only the placement counts."""
     layout, device = lay_out(shot.prompts, shot.frames, False, pair.prior.config), pair.prior.scaler.mean.device
-    values, known = np.zeros((layout.frames, 2, PERSON_WIDTH), np.float32), np.zeros((layout.frames, 2, PERSON_GROUPS), bool)
+    values, known = (
+        np.zeros((layout.frames, 2, PERSON_WIDTH), np.float32),
+        np.zeros((layout.frames, 2, PERSON_GROUPS), bool),
+    )
     values[: len(given)] = given
     known[: len(given), :, -1 if len(given) == 1 else slice(None)] = True
-    control = Control(pair.normalise(torch.from_numpy(values).flatten(1).to(device)), torch.from_numpy(known).flatten(1).to(device))
+    control = Control(
+        pair.normalise(torch.from_numpy(values).flatten(1).to(device)), torch.from_numpy(known).flatten(1).to(device)
+    )
     noise: Tensor = noise_for(shot, layout.frames, 2 * PERSON_WIDTH).to(device)
     signal = double_take(sampler, [Scene(layout, noise, control)], SCHEDULE)[0]
     return np.asarray(pair.denormalise(signal).cpu().numpy(), float).reshape(-1, 2, PERSON_WIDTH)[: shot.frames]
@@ -125,7 +143,9 @@ def reconciled_roots(rows: Array, starts: list[Root], scales: list[float], clear
     twist = np.unwrap(wrapped(turn - (roots[1].headings - roots[0].headings)))
     twist = smooth(twist, 6) * easing / 2
     headings = [roots[0].headings - twist, roots[1].headings + twist]
-    views = [rotations.rotate(rotations.about_z(headings[n]), np.pad(seen[:, n, :2], ((0, 0), (0, 1)))) for n in range(2)]
+    views = [
+        rotations.rotate(rotations.about_z(headings[n]), np.pad(seen[:, n, :2], ((0, 0), (0, 1)))) for n in range(2)
+    ]
     apart = roots[1].positions - roots[0].positions
     shift = smooth((views[0] - views[1]) / 2 * np.mean(scales) - apart, 6) * easing[:, None]
     roots = [Root(headings[n], roots[n].positions + sign * shift / 2) for n, sign in enumerate((-1, 1))]
@@ -155,26 +175,41 @@ def _meeting(stands: list[Root], generated: Array, size: float) -> list[Root]:
     toward = unit(b - a) if length(b - a) > 1e-6 else skeleton.FORWARD
     distance = max(distance, 0.6 * size)
     return [
-        Root(heading_of(sign * toward[None]) - heading_of(generated[n, :2]), ((a + b - sign * toward * distance) / 2)[None])
+        Root(
+            heading_of(sign * toward[None]) - heading_of(generated[n, :2]),
+            ((a + b - sign * toward * distance) / 2)[None],
+        )
         for n, sign in enumerate((1, -1))
     ]
 
 
 def _approach_frames(people: Sequence[_Person], stands: list[Root], starts: list[Root], first: Prompt) -> int:
-    way = max(float(length(start.positions - stand.positions)[0]) / p.scale for p, stand, start in zip(people, stands, starts, strict=True))
-    turn = max(abs(float(wrapped(start.headings - stand.headings)[0])) for stand, start in zip(stands, starts, strict=True))
+    way = max(
+        float(length(start.positions - stand.positions)[0]) / p.scale
+        for p, stand, start in zip(people, stands, starts, strict=True)
+    )
+    turn = max(
+        abs(float(wrapped(start.headings - stand.headings)[0])) for stand, start in zip(stands, starts, strict=True)
+    )
     if way < 0.15 and turn < 0.5 and not any(person.fragments for person in people):
         return 0
     allowed = APPROACH_SHARE * (first.end - first.start)
     if way > HURRYING_SPEED * allowed:
         needed = way / WALKING_SPEED / APPROACH_SHARE
-        raise MotionError(f"The two are too far apart to meet in the first strip. Lengthen it to {needed:.0f} s, or move them nearer.")
+        raise MotionError(
+            f"The two are too far apart to meet in the first strip. Lengthen it to {needed:.0f} s, or move them nearer."
+        )
     return max(round(FPS * (first.start + min(max(way / WALKING_SPEED + 0.2, turn / TURNING_SPEED, 0.6), allowed))), 1)
 
 
 def _walk_up(shot: Shot, number: int, person: _Person, together: Take, frames: int) -> Shot:
     before = tuple(fragment for fragment in person.fragments if fragment.frames.stop < frames)
-    return Shot((Prompt("walk", 0, frames / FPS, number),), shot.seed, "mdm", fragments=(*before, Fragment(frames, together[:JOIN_FRAMES])))
+    return Shot(
+        (Prompt("walk", 0, frames / FPS, number),),
+        shot.seed,
+        "mdm",
+        fragments=(*before, Fragment(frames, together[:JOIN_FRAMES])),
+    )
 
 
 def _joined(walk: Take, together: Take, frames: int) -> Take:
@@ -183,5 +218,7 @@ def _joined(walk: Take, together: Take, frames: int) -> Take:
     turns = rotations.to_vectors(together.world_rotations[:1] @ rotations.inverse(walk.world_rotations[at]))
     eased = rotations.from_vectors(spread(at, turns, frames, JOIN_FRAMES)) @ walk.world_rotations[:frames]
     hips = walk.hips[:frames] + spread(at, together.hips[:1] - walk.hips[at], frames, JOIN_FRAMES)
-    parts = zip((eased, hips, walk.contacts[:frames]), (together.world_rotations, together.hips, together.contacts), strict=True)
+    parts = zip(
+        (eased, hips, walk.contacts[:frames]), (together.world_rotations, together.hips, together.contacts), strict=True
+    )
     return Take(*(np.concatenate(part) for part in parts))

@@ -15,7 +15,12 @@ from .pace import TRAVEL_SPEED, Pace
 DETOUR = 0.35  # metres: a longer miss is walked, not leaned
 SETTLE_FRAMES = 20
 # How far ahead of the root a pinned joint sits easily, and how far to its left.
-_EASY_OFFSETS = {"left_hand": (0.42, 0.15), "right_hand": (0.42, -0.15), "left_foot": (0.05, 0.1), "right_foot": (0.05, -0.1)}
+_EASY_OFFSETS = {
+    "left_hand": (0.42, 0.15),
+    "right_hand": (0.42, -0.15),
+    "left_foot": (0.05, 0.1),
+    "right_foot": (0.05, -0.1),
+}
 
 
 @dataclass(frozen=True)
@@ -85,14 +90,18 @@ class Planner:
         if shot.facing is not None:
             headings = np.unwrap(heading_of(shot.facing - self._positions))
         if shot.loop:
-            headings = headings - wrapped(headings[-1] - headings[0]) * smoothstep((np.arange(last + 1) - last) / min(last, FPS) + 1)
+            headings = headings - wrapped(headings[-1] - headings[0]) * smoothstep(
+                (np.arange(last + 1) - last) / min(last, FPS) + 1
+            )
         root = Root(smooth(headings, 4, keep_slope=True), smooth(self._positions, 2, keep_slope=True))
         return Route(root, self._distances if self._path else None)
 
     def _visit(self, station: Station) -> None:
         frame, goal = station.first_frame, station.root
         if frame > self._frame:
-            leg = self._free[self._frame : frame + 1].starting_at(self._headings[self._frame], self._positions[self._frame])
+            leg = self._free[self._frame : frame + 1].starting_at(
+                self._headings[self._frame], self._positions[self._frame]
+            )
             if self._path:
                 leg = self._along_path(frame, self._passing(goal.positions[0], frame), station.at_rest)
             elif length(goal.positions[0] - leg.positions[-1]) > DETOUR:
@@ -100,7 +109,9 @@ class Planner:
             share = smoothstep(np.linspace(0, 1, len(leg)))
             late = smoothstep(np.arange(1 - len(leg), 1) / min(len(leg) - 1, SETTLE_FRAMES) + 1)
             shift = (goal.positions[0] - leg.positions[-1]) * (late if self._path else share)[:, None]
-            self._append(Root(leg.headings + wrapped(goal.headings[0] - leg.headings[-1]) * late, leg.positions + shift))
+            self._append(
+                Root(leg.headings + wrapped(goal.headings[0] - leg.headings[-1]) * late, leg.positions + shift)
+            )
         turns = 2 * np.pi * np.round((self._headings[frame] - goal.headings[0]) / (2 * np.pi))
         self._append(Root(goal.headings + turns, goal.positions))
         if self._path:
@@ -110,7 +121,9 @@ class Planner:
 
     def _finish(self, last: int) -> None:
         if not self._path:
-            self._append(self._free[self._frame :].starting_at(self._headings[self._frame], self._positions[self._frame]))
+            self._append(
+                self._free[self._frame :].starting_at(self._headings[self._frame], self._positions[self._frame])
+            )
             return
         self._append(self._along_path(last, self._path.length, False, self._arrival()))
 
@@ -129,7 +142,10 @@ class Planner:
         frames, gone = slice(self._frame, frame + 1), self._distances[self._frame]
         pace = self._pace[frames]
         steps = pace.distances(distance - gone, self._at_rest, rest_last)
-        if arrival is not None and (reached := sample(steps, np.array([arrival - self._frame]))[0]) > 0.5 * steps[-1] > 0:
+        if (
+            arrival is not None
+            and (reached := sample(steps, np.array([arrival - self._frame]))[0]) > 0.5 * steps[-1] > 0
+        ):
             steps *= steps[-1] / reached
         self._distances[frames] = gone + steps
         return self._joined(Root(self._path.headings_at(gone + steps) + pace.bearing, self._path.at(gone + steps)))

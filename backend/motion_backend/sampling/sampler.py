@@ -22,7 +22,9 @@ MIN_BATCH_FRAMES = 256
 class Denoiser(Protocol):
     """Either prior, or the pair that ComMDM makes of one."""
 
-    def __call__(self, noised: Tensor, levels: Tensor, text: Text, control: Control, frames: Tensor, adapter: Adapter | None) -> Tensor: ...
+    def __call__(
+        self, noised: Tensor, levels: Tensor, text: Text, control: Control, frames: Tensor, adapter: Adapter | None
+    ) -> Tensor: ...
     def impose(self, signal: Tensor, control: Control) -> Tensor: ...
 
 
@@ -98,7 +100,9 @@ class Sampler:
     def _sample(self, timelines: Sequence[Timeline], schedule: Schedule) -> list[Tensor]:
         """On this noise schedule DDIM's step and Euler's step along the flow are the same."""
         levels, signal = schedule.levels(), torch.cat([timeline.noise for timeline in timelines])
-        control = Control(torch.cat([t.control.values for t in timelines]), torch.cat([t.control.known for t in timelines]))
+        control = Control(
+            torch.cat([t.control.values for t in timelines]), torch.cat([t.control.known for t in timelines])
+        )
         holds = [timeline.hold for timeline in timelines if timeline.hold]
         hold = Hold(torch.cat([h.values for h in holds]), torch.cat([h.mask for h in holds])) if holds else None
         signal = torch.lerp(hold.values, signal, levels[0]) if hold else signal
@@ -121,7 +125,9 @@ class Sampler:
             self.on_batch()
             given = Control(control.values[batch.index], control.known[batch.index] & batch.shown)
             levels = torch.full((len(batch.index),), level, device=signal.device)
-            clean = self.model(signal[batch.index], levels, batch.text, given, batch.frames, self.styles.get(batch.style))
+            clean = self.model(
+                signal[batch.index], levels, batch.text, given, batch.frames, self.styles.get(batch.style)
+            )
             # index_add_ sums in no fixed order on CUDA, and a seed has to give the same keys.
             total.index_put_((batch.index,), clean * batch.weights, accumulate=True)
             weight.index_put_((batch.index,), batch.weights, accumulate=True)

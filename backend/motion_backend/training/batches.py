@@ -1,7 +1,7 @@
 """Training batches: clips of one length, with their texts encoded."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -29,7 +29,7 @@ class Batches:
     clips: Clips
     batch_frames: int
     device: torch.device
-    config: PriorConfig = PriorConfig()
+    config: PriorConfig = field(default_factory=PriorConfig)
 
     def __post_init__(self) -> None:
         if self.clips.longest < MIN_FRAMES:

@@ -22,6 +22,8 @@ def draw_mask(frames: int, rng: np.random.Generator) -> Array:
         for frame in np.clip(rng.integers(-frames // 4, frames + frames // 4, rng.integers(1, 5)), 0, frames - 1):
             known[frame, _POSE] = True
     elif kind == "ends":
-        first, last = rng.integers(1, min(25, frames // 3 + 1), 2) * [(1, 0), (0, 1), (1, 1)][rng.choice([0, 0, 1, 2, 2])]
+        first, last = (
+            rng.integers(1, min(25, frames // 3 + 1), 2) * [(1, 0), (0, 1), (1, 1)][rng.choice([0, 0, 1, 2, 2])]
+        )
         known[:first] = known[frames - last :] = True
     return known

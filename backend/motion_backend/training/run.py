@@ -43,7 +43,7 @@ def size_settings(size: str, model: str) -> dict[str, Any]:
 
 @dataclass
 class Run:
-    """Each model gets a subfolder of `out`. What it stands on is taken from there too, or else from the shipped ones."""
+    """Each model gets a subfolder of `out`. What it stands on comes from there too, or is the shipped one."""
 
     corpus: Path
     out: Path
@@ -54,7 +54,14 @@ class Run:
 
     def train(self, name: str) -> Progress:
         torch.manual_seed(self.recipe.seed)
-        stages = {"mdm": self._mdm, "jepa": self._jepa, "tokenizer": self._tokenizer, "morae": self._morae, "commdm": self._commdm, "evaluator": self._evaluator}
+        stages = {
+            "mdm": self._mdm,
+            "jepa": self._jepa,
+            "tokenizer": self._tokenizer,
+            "morae": self._morae,
+            "commdm": self._commdm,
+            "evaluator": self._evaluator,
+        }
         return stages[name]()
 
     @cached_property
@@ -107,7 +114,9 @@ class Run:
 
     def _commdm(self) -> Progress:
         mdm, base = self._earlier("mdm", Mdm).to(self.device), fingerprint(self._folder("mdm"))
-        block = self._model("commdm", ComMdm, lambda: new_model(ComMdm, asdict(mdm.config) | {"prior": base})).requires_grad_()
+        block = self._model(
+            "commdm", ComMdm, lambda: new_model(ComMdm, asdict(mdm.config) | {"prior": base})
+        ).requires_grad_()
         block.config = replace(block.config, prior=base)
         clips = PairClips(read_corpus(self.corpus, "train"))
         batches = Batches(clips, self.recipe.batch_frames // 2, self.device, mdm.config)
@@ -116,7 +125,9 @@ class Run:
 
     def _evaluator(self) -> Progress:
         captioned = Dataset(clean(read_corpus(self.corpus, "train")), captions_only=True)
-        evaluator = self._model("evaluator", Evaluator, lambda: new_model(Evaluator, self._text_settings())).requires_grad_()
+        evaluator = self._model(
+            "evaluator", Evaluator, lambda: new_model(Evaluator, self._text_settings())
+        ).requires_grad_()
         batches = Batches(captioned, self.recipe.batch_frames, self.device)
         evaluator.scaler.fit_features(captioned.features)
         encoded = self._encoded(captioned.texts(), evaluator.config.text_encoder)
@@ -139,7 +150,9 @@ class Run:
             raise MotionError(f"{name} has no setting {unknown[0]!r}. Its settings are {', '.join(known)}.")
         model = self._earlier(name, kind) if self._has(name) or self.from_shipped else new()
         if clash := [key for key, value in self.settings.items() if _settings_of(model, kind)[key] != value]:
-            raise MotionError(f"The model that this run builds on has another {clash[0]}. Train anew in an empty folder.")
+            raise MotionError(
+                f"The model that this run builds on has another {clash[0]}. Train anew in an empty folder."
+            )
         return model.to(self.device)
 
     def _has(self, name: str) -> bool:

@@ -32,9 +32,13 @@ def commdm_objective(pair: Pair, batches: Batches, encoded: Mapping[str, Tensor]
     def objective(rng: np.random.Generator) -> dict[str, Tensor]:
         clips, texts = batches.draw(rng)
         tasks = [_draw_task(clips.shape[1], text, rng) for text in texts]
-        control = Control(pair.normalise(clips), torch.from_numpy(np.stack([known for known, _ in tasks])).to(clips.device))
+        control = Control(
+            pair.normalise(clips), torch.from_numpy(np.stack([known for known, _ in tasks])).to(clips.device)
+        )
         signal, levels = noised(control.values, rng)
-        predicted = people(pair(signal, levels, pair.text([blurred(text, encoded[text], rng) for _, text in tasks]), control))
+        predicted = people(
+            pair(signal, levels, pair.text([blurred(text, encoded[text], rng) for _, text in tasks]), control)
+        )
         clean, own, placed = people(control.values), slice(features.WIDTH), slice(features.WIDTH, None)
         losses = motion_losses(pair.prior.scaler, predicted[..., own], Control(clean[..., own], people(control.known)))
         return losses | {"placement": PLACEMENT_WEIGHT * (predicted - clean)[..., placed].square().mean()}

@@ -61,9 +61,18 @@ def tokenizer_objective(tokenizer: Tokenizer, batches: Batches) -> Objective:
         pose = tokenizer.motion_decoder(passed + FEATURE_NOISE * torch.randn_like(passed))
         made = torch.cat([motion[..., features.ROOT], pose], -1)
         error, misses = made - motion, joint_positions(scaler.denormalise(made)) - joint_positions(real)
-        motion_loss = error.abs().mean() + error.diff(dim=1).abs().mean() + 5 * misses.abs().mean() + 10 * misses.diff(dim=1).abs().mean()
+        motion_loss = (
+            error.abs().mean()
+            + error.diff(dim=1).abs().mean()
+            + 5 * misses.abs().mean()
+            + 10 * misses.diff(dim=1).abs().mean()
+        )
         kl = (posterior.mean.square() + posterior.variance - 1) / 2 - posterior.stddev.log()
-        return {"features": F.l1_loss(rebuilt, jepa_features), "motion": MOTION_WEIGHT * motion_loss, "kl": KL_WEIGHT * kl.mean()}
+        return {
+            "features": F.l1_loss(rebuilt, jepa_features),
+            "motion": MOTION_WEIGHT * motion_loss,
+            "kl": KL_WEIGHT * kl.mean(),
+        }
 
     return objective
 

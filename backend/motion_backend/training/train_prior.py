@@ -19,7 +19,9 @@ TEXT_DROPOUT = 0.08  # for classifier-free guidance
 VELOCITY_FLOOR = 0.6  # under this noise level the flow's loss stops growing, or fine detail would outweigh the action
 
 
-def prior_objective(prior: Prior, batches: Batches, encoded: Mapping[str, Tensor], adapter: Adapter | None = None) -> Objective:
+def prior_objective(
+    prior: Prior, batches: Batches, encoded: Mapping[str, Tensor], adapter: Adapter | None = None
+) -> Objective:
     def objective(rng: np.random.Generator) -> dict[str, Tensor]:
         clips, texts = batches.draw(rng)
         masks = np.stack([draw_mask(clips.shape[1], rng) for _ in clips])
@@ -40,9 +42,14 @@ def prior_objective(prior: Prior, batches: Batches, encoded: Mapping[str, Tensor
 def _flow_losses(prior: Prior, predicted: Tensor, clean: Tensor, levels: Tensor, control: Control) -> dict[str, Tensor]:
     """MoRAE eq. 16. The velocity is (predicted - noised) / level, so its error is the prediction's over the level."""
     error = predicted - clean
-    losses = {"flow": signal_loss(error / levels.clamp(min=VELOCITY_FLOOR)[:, None, None]), "smooth": error.diff(dim=1).square().mean()}
+    losses = {
+        "flow": signal_loss(error / levels.clamp(min=VELOCITY_FLOOR)[:, None, None]),
+        "smooth": error.diff(dim=1).square().mean(),
+    }
     # The latent has no channel for a joint, so a pinned joint can only be judged after decoding.
     if (rows := control.known[..., features.ROOT_GROUP + 1 :].any((1, 2))).any():
-        decoded = motion_losses(prior.scaler, prior.decode(predicted[rows]), Control(control.values[rows], control.known[rows]))
+        decoded = motion_losses(
+            prior.scaler, prior.decode(predicted[rows]), Control(control.values[rows], control.known[rows])
+        )
         losses["decoded"] = torch.stack(list(decoded.values())).sum() * rows.float().mean()
     return losses

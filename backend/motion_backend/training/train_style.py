@@ -23,7 +23,9 @@ from .trainer import Trainer
 
 # For each prior. On a slow machine the minutes end it first.
 RECIPE = Recipe(minutes=2, steps=500, batch_frames=1024, learning_rate=4e-3)
-NEAREST_SHARE = 0.5  # of the clips that go under the nearest known action, so that the style also works on plain prompts
+NEAREST_SHARE = (
+    0.5  # of the clips that go under the nearest known action, so that the style also works on plain prompts
+)
 
 
 class _Examples:
@@ -41,7 +43,11 @@ class _Examples:
 
 
 def learn_style(
-    library: Library, examples: Sequence[Example], nearest: Callable[[str], str], report: Callable[[float], None], steps: int | None = None
+    library: Library,
+    examples: Sequence[Example],
+    nearest: Callable[[str], str],
+    report: Callable[[float], None],
+    steps: int | None = None,
 ) -> list[Style]:
     """One for each of PRIORS, and named after it."""
     clips, recipe, styles = _Examples(examples, nearest), replace(RECIPE, steps=steps or RECIPE.steps), []
@@ -50,7 +56,9 @@ def learn_style(
         encoded = {text: library.encode(text, name).clone() for pair in clips.texts for text in (*pair, "")}
         torch.manual_seed(0)
         trainer = Trainer(StyleAdapter(prior.config).to(library.device), recipe)
-        objective = prior_objective(prior, Batches(clips, recipe.batch_frames, library.device, prior.config), encoded, trainer.model)
+        objective = prior_objective(
+            prior, Batches(clips, recipe.batch_frames, library.device, prior.config), encoded, trainer.model
+        )
         trainer.run(objective, lambda: None, lambda share: report((len(styles) + share) / len(PRIORS)))
         values = nn.utils.parameters_to_vector(trainer.average.parameters()).cpu().numpy()
         styles.append(Style(name, library.fingerprint(name), values))

@@ -81,12 +81,16 @@ class Trainer(Generic[M]):
     def share_done(self) -> float:
         return self._recipe.share_used(self.progress.steps, self.progress.seconds)
 
-    def run(self, objective: Objective, on_checkpoint: Callable[[], None], on_step: Callable[[float], None] | None = None) -> None:
+    def run(
+        self, objective: Objective, on_checkpoint: Callable[[], None], on_step: Callable[[float], None] | None = None
+    ) -> None:
         """Trains until the run, resumed or not, has used its budget. `on_step` takes the progress bar's place."""
         loss: nn.Module = _Loss(self.model, objective)
         loss = DistributedDataParallel(loss, find_unused_parameters=True) if self._processes > 1 else loss
         layout, silent = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}", bool(on_step or self._rank)
-        with tqdm(None, "Training", 1, initial=self.share_done, bar_format=layout, mininterval=1, miniters=0, disable=silent) as bar:
+        with tqdm(
+            None, "Training", 1, initial=self.share_done, bar_format=layout, mininterval=1, miniters=0, disable=silent
+        ) as bar:
             saved_at, recent = self.progress.seconds, None
             while self.share_done < 1:
                 value = self._step(loss)
@@ -110,7 +114,9 @@ class Trainer(Generic[M]):
         for number in numbers:
             rng = np.random.default_rng([recipe.seed, steps, number])
             torch.manual_seed(rng.integers(2**62))
-            with loss.no_sync() if isinstance(loss, DistributedDataParallel) and number != numbers[-1] else nullcontext():
+            with (
+                loss.no_sync() if isinstance(loss, DistributedDataParallel) and number != numbers[-1] else nullcontext()
+            ):
                 with torch.autocast(self._device.type, self._dtype, enabled=self._dtype != torch.float32):
                     value = loss(rng)
                 (value / recipe.batches).backward()

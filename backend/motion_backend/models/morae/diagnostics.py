@@ -19,7 +19,9 @@ def kappa_flow(samples: Tensor) -> float:
 
 def effective_rank(samples: Tensor) -> float:
     """How many directions the samples use. That of a collapsed encoder is near one."""
-    shares = torch.linalg.svdvals(samples - samples.mean(0)) + 1e-6 * samples.norm() * (torch.arange(min(samples.shape)) == 0)
+    shares = torch.linalg.svdvals(samples - samples.mean(0)) + 1e-6 * samples.norm() * (
+        torch.arange(min(samples.shape)) == 0
+    )
     return float(torch.special.entr(shares / shares.sum()).sum().exp())
 
 

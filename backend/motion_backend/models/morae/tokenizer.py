@@ -32,7 +32,9 @@ class Decoder(nn.Module):
         x, count = self.embed(x), x.shape[1]
         for block, dilation in zip(self.blocks, self.dilations, strict=True):
             around = torch.arange(-dilation, count + dilation, device=x.device)
-            padded = F.layer_norm(x, x.shape[-1:]).index_select(1, around % count if loop else around.clamp(0, count - 1))
+            padded = F.layer_norm(x, x.shape[-1:]).index_select(
+                1, around % count if loop else around.clamp(0, count - 1)
+            )
             x = x + block(torch.cat([padded[:, n * dilation :][:, :count] for n in range(3)], -1))
         decoded: Tensor = self.project(x)
         return decoded.float()
@@ -43,7 +45,9 @@ class Tokenizer(nn.Module):
         super().__init__()
         self.config, width = config, config.jepa_width
         self.jepa = Jepa(config).requires_grad_(False)
-        self.encoder = nn.Sequential(Encoder(width, width, 1, config.jepa_heads), nn.Linear(width, 2 * config.latent_width))
+        self.encoder = nn.Sequential(
+            Encoder(width, width, 1, config.jepa_heads), nn.Linear(width, 2 * config.latent_width)
+        )
         self.feature_decoder = Decoder(config.latent_width, width, config.decoder_width, (1, 2))
         self.motion_decoder = Decoder(width, POSE_WIDTH, config.decoder_width, (1, 1))
 

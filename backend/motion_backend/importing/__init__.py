@@ -1,0 +1,1 @@
+"""Turns folders of motion files into a corpus."""
