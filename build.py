@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parent
 BPY = {"3.11": "bpy==4.5.*", "3.13": "bpy>=5.1,<6"}  # each bpy wheel is built for one Python
 OWN_VERSION = "{}.{}".format(*sys.version_info)
 TESTING = ("pytest>=8", "hypothesis>=6", "psutil>=6")
-CHECKING = ("ruff==0.14.*", "mypy==1.18.*", "fake-bpy-module-4.5==20260730")
+CHECKING = ("ruff==0.14.*", "mypy==2.5.*", "fake-bpy-module-4.5==20260730")
 
 
 def run(*command: str | Path) -> None:

@@ -10,21 +10,21 @@ Array = NDArray[Any]
 
 def length(vectors: Array) -> Array:
     """(..., n) -> (...)"""
-    return np.asarray(np.sqrt(np.einsum("...i,...i->...", vectors, vectors)))
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
 
 
 def unit(vectors: Array) -> Array:
     """Scale to length one. A zero vector stays zero."""
-    return np.asarray(vectors / np.maximum(length(vectors), 1e-12)[..., None])
+    return vectors / np.maximum(length(vectors), 1e-12)[..., None]
 
 
 def dot(a: Array, b: Array) -> Array:
-    return np.asarray(np.einsum("...i,...i->...", a, b))
+    return np.einsum("...i,...i->...", a, b)
 
 
 def smoothstep(x: Array) -> Array:
     x = np.clip(x, 0.0, 1.0)
-    return np.asarray(x * x * (3 - 2 * x))
+    return x * x * (3 - 2 * x)
 
 
 def smooth(values: Array, sigma_frames: float, keep_slope: bool = False) -> Array:
@@ -36,7 +36,7 @@ def smooth(values: Array, sigma_frames: float, keep_slope: bool = False) -> Arra
     widths = [(radius, radius)] + [(0, 0)] * (values.ndim - 1)
     padded = np.pad(values, widths, "reflect", reflect_type="odd" if keep_slope else "even")
     windows = np.lib.stride_tricks.sliding_window_view(padded, len(kernel), axis=0)
-    return np.asarray(windows @ (kernel / kernel.sum()))
+    return windows @ (kernel / kernel.sum())
 
 
 def sample(values: Array, frames: Array) -> Array:
@@ -45,7 +45,7 @@ def sample(values: Array, frames: Array) -> Array:
     before = frames.astype(int)
     after = np.minimum(before + 1, len(values) - 1)
     weight = (frames - before).reshape(-1, *[1] * (values.ndim - 1))
-    return np.asarray(values[before] * (1 - weight) + values[after] * weight)
+    return values[before] * (1 - weight) + values[after] * weight
 
 
 def runs(flags: Array) -> list[tuple[int, int]]:
@@ -66,7 +66,7 @@ def spread(frames: Array, values: Array, count: int, fade_frames: float) -> Arra
     shape = (-1, *[1] * (values.ndim - 1))
     from_before = smoothstep(1 - np.abs(times - frames[before]) / reach).reshape(shape)
     from_after = (smoothstep(1 - np.abs(times - frames[after]) / reach) * (gap > 0)).reshape(shape)
-    return np.asarray(values[before] * from_before + values[after] * from_after)
+    return values[before] * from_before + values[after] * from_after
 
 
 def envelope(values: Array, sigma_frames: float) -> Array:

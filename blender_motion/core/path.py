@@ -28,7 +28,7 @@ class Path:
     def at(self, distances: Array) -> Array:
         """(n, 3). Past either end the path goes straight on."""
         beyond = distances - np.clip(distances, 0, self.length)
-        return np.asarray(self._sample(self.points, distances) + self.tangents_at(distances) * beyond[:, None])
+        return self._sample(self.points, distances) + self.tangents_at(distances) * beyond[:, None]
 
     def tangents_at(self, distances: Array) -> Array:
         """(n, 3) the change in position for each level metre."""

@@ -10,7 +10,7 @@ def inverse(rotations: Array) -> Array:
 
 
 def rotate(rotations: Array, vectors: Array) -> Array:
-    return np.asarray(np.einsum("...ij,...j->...i", rotations, vectors))
+    return np.einsum("...ij,...j->...i", rotations, vectors)
 
 
 def from_quaternions(quaternions: Array) -> Array:
@@ -50,7 +50,7 @@ def from_vectors(vectors: Array) -> Array:
 def to_vectors(rotations: Array) -> Array:
     quaternions = to_quaternions(rotations)
     angles = 2 * np.arctan2(length(quaternions[..., 1:]), quaternions[..., 0])
-    return np.asarray(unit(quaternions[..., 1:]) * angles[..., None])
+    return unit(quaternions[..., 1:]) * angles[..., None]
 
 
 def about_z(angles: Array | float) -> Array:
@@ -73,4 +73,4 @@ def between(source: Array, target: Array) -> Array:
 
 
 def slerp(a: Array, b: Array, weights: Array | float) -> Array:
-    return np.asarray(a @ from_vectors(to_vectors(inverse(a) @ b) * np.asarray(weights)[..., None]))
+    return a @ from_vectors(to_vectors(inverse(a) @ b) * np.asarray(weights)[..., None])

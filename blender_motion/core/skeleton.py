@@ -72,10 +72,10 @@ def joint_positions(world_rotations: Array, hips: Array) -> Array:
 
 def sole_positions(world_rotations: Array, positions: Array) -> Array:
     """(frames, left and right, heel and ball, 3)"""
-    return np.asarray(positions[:, FEET, None] + rotate(world_rotations[:, FEET, None], SOLE))
+    return positions[:, FEET, None] + rotate(world_rotations[:, FEET, None], SOLE)
 
 
 def lowest_height(world_rotations: Array, positions: Array) -> Array:
     """(frames,) the height of the body's lowest surface."""
     soles = sole_positions(world_rotations, positions)[..., 2].min((1, 2))
-    return np.asarray(np.minimum(soles, (positions[..., 2] - RADII).min(1)))
+    return np.minimum(soles, (positions[..., 2] - RADII).min(1))

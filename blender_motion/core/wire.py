@@ -22,7 +22,7 @@ MAX_MESSAGE_BYTES = 256 * 2**20
 
 Message = dict[str, Any]
 _SIZES = struct.Struct("<II")
-_CLASSES = {
+_CLASSES: dict[str, Any] = {
     kind.__name__: kind
     for kind in (Shot, Prompt, Target, Fragment, Partner, Style, Example, Result, Take, Touch, Traits)
 }

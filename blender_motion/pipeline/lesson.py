@@ -28,7 +28,7 @@ def read_examples(armature: Object, actions: Sequence[tuple[Action, str]], bones
     bpy.context.view_layer.update()
     figure, examples = read_figure(armature, bones), []
     for action, text in actions:
-        first, last = (round(frame) for frame in action.frame_range)
+        first, last = (round(frame) for frame in action.frame_range[:])
         take = read_take(figure, playback.audition(scene, armature, action, range(first, last + 1)))
         if np.ptp(take.world_rotations, axis=0).max() < 1e-4:
             raise MotionError(f"The action {action.name} does not move {armature.name}. Choose one of that rig's.")

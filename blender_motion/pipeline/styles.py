@@ -41,7 +41,7 @@ def save(style: StoredStyle) -> None:
         f"{part}/{n}": getattr(example.take, part) for n, example in enumerate(style.examples) for part in _PARTS
     }
     file = io.BytesIO()
-    np.savez(file, about=json.dumps(about), **{key: values.astype("<f4") for key, values in arrays.items()})  # type: ignore[arg-type]
+    np.savez(file, about=json.dumps(about), **{key: values.astype("<f4") for key, values in arrays.items()})
     SHELF.write(style.name, file.getvalue())
 
 

@@ -65,4 +65,4 @@ def _floor_under(path: Path | None, points: Array) -> Array:
         return np.zeros_like(points)
     rows = np.linspace(0, len(points) - 1, len(points) // 12 + 2).astype(int)
     heights = path.at(np.array([path.nearest(point) for point in points[rows]]))[:, 2] - path.points[0, 2]
-    return np.asarray(np.interp(np.arange(len(points)), rows, heights)[:, None] * UP)
+    return np.interp(np.arange(len(points)), rows, heights)[:, None] * UP

@@ -179,7 +179,7 @@ class _Shape:
         return forward < 0
 
     def _tip(self, chain: list[int]) -> Array:
-        return np.asarray(self._tails[chain[-1]] if len(chain) < 3 else self._heads[chain[-1]])
+        return self._tails[chain[-1]] if len(chain) < 3 else self._heads[chain[-1]]
 
     def _drop(self, chain: list[int]) -> float:
         return float(self._heads[chain[0], 2] - self._tip(chain)[2])

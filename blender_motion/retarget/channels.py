@@ -35,7 +35,7 @@ def from_channels(values: Array, mode: str) -> Array:
     if mode in PROPERTIES:
         return rotations.from_quaternions(_as_quaternions(values, mode))
     first, second, third = (rotations.from_vectors(values * np.eye(3)["XYZ".index(axis)]) for axis in mode)
-    return np.asarray(third @ second @ first)
+    return third @ second @ first
 
 
 def _as_quaternions(values: Array, mode: str) -> Array:

@@ -87,20 +87,20 @@ def plant(ankle: Array, turn: Array, contact: Array, sole: Sole, kept: Array, fp
 
 
 def _beyond(values: Array, dead_zone: float) -> Array:
-    return np.asarray(values - np.clip(values, -dead_zone, dead_zone))
+    return values - np.clip(values, -dead_zone, dead_zone)
 
 
 def _height(ankle: Array, turn: Array, sole: Sole) -> Array:
     """How far the heel or the ball, whichever is lower, is above where it rests."""
     rises = [turn[:, 2] @ point - point[2] for point in (sole.heel, sole.ball)]
-    return np.asarray(ankle[:, 2] - sole.ankle_height + np.minimum(*rises))
+    return ankle[:, 2] - sole.ankle_height + np.minimum(*rises)
 
 
 def _ankle_over_print(pitch: Array, sole: Sole) -> Array:
     """The ankle from the floor under a flat foot's ankle. The heel rolls under a still ankle; the ball is a hinge."""
     tilt = rotations.from_vectors(pitch[:, None] * LEFT)
     on_heel = (sole.heel - tilt @ sole.heel) * UP
-    return np.asarray(np.where(pitch[:, None] > 0, sole.ball - tilt @ sole.ball, on_heel) + sole.ankle_height * UP)
+    return np.where(pitch[:, None] > 0, sole.ball - tilt @ sole.ball, on_heel) + sole.ankle_height * UP
 
 
 def _without_flicker(planted: Array, prints: Array, fps: float) -> Array:
@@ -139,4 +139,4 @@ def _clearance(ankle: Array, planted_frames: Array, fps: float) -> Array:
     nearest = planted_frames[np.clip([after - 1, after], 0, len(planted_frames) - 1)]
     away = length(ankle[nearest][..., :2] - ankle[:, :2]).min(0)
     stepping = spread(planted_frames, np.ones(len(planted_frames)), len(ankle), fps)
-    return np.asarray(CLEARANCE * np.tanh(away / CLEARANCE_REACH) * stepping)
+    return CLEARANCE * np.tanh(away / CLEARANCE_REACH) * stepping

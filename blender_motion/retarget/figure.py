@@ -19,7 +19,7 @@ from .rig import Rig
 
 
 def transformed(matrices: Array, points: Array) -> Array:
-    return np.asarray(rotations.rotate(matrices[..., :3, :3], points) + matrices[..., :3, 3])
+    return rotations.rotate(matrices[..., :3, :3], points) + matrices[..., :3, 3]
 
 
 def affine(linear: Array, offset: Array) -> Array:
@@ -95,7 +95,7 @@ class Figure:
 
     def placement(self, object_matrices: Array) -> Array:
         """The rigid motion of the rest pose on the stage that the object's (..., 4, 4) world matrices make."""
-        return np.asarray(self.stage_from_world @ object_matrices @ np.linalg.inv(self.stage_from_rest))
+        return self.stage_from_world @ object_matrices @ np.linalg.inv(self.stage_from_rest)
 
     @cached_property
     def carrier(self) -> int:
@@ -107,11 +107,11 @@ class Figure:
 
     @cached_property
     def pelvis(self) -> Array:
-        return np.asarray(np.mean([leg.points[0] for leg in self.legs], axis=0))
+        return np.mean([leg.points[0] for leg in self.legs], axis=0)
 
     @cached_property
     def shoulders(self) -> Array:
-        return np.asarray(np.mean([arm.points[0] for arm in self.arms], axis=0))
+        return np.mean([arm.points[0] for arm in self.arms], axis=0)
 
     @cached_property
     def soles(self) -> list[Sole]:
@@ -120,10 +120,10 @@ class Figure:
     def lift(self, hips_heights: Array) -> Array:
         """How much higher the pelvis is than the model's: heels count when it stands, not when it lies."""
         extra = np.mean([sole.ankle_height for sole in self.soles]) - skeleton.ANKLE_HEIGHT
-        return np.asarray(extra * np.clip((hips_heights - 0.15) / 0.3, 0, 1))
+        return extra * np.clip((hips_heights - 0.15) / 0.3, 0, 1)
 
     def skin_of(self, bones: list[int]) -> Array:
-        return np.asarray(self.skin[np.isin(self.rig.skin_bones, bones)])
+        return self.skin[np.isin(self.rig.skin_bones, bones)]
 
     def _joint_points(self, side: str, names: tuple[str, ...]) -> Array:
         upper, lower = (self.map.bones[f"{side}_{name}"] for name in names[:2])

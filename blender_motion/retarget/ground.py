@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from ..core import rotations
 from ..core.arrays import Array, dot
 from ..core.path import Path
@@ -17,7 +15,7 @@ class Ground:
     distances: Array  # (frames,) how far along it the body is
 
     def heights(self, distances: Array) -> Array:
-        return np.asarray(self.path.at(distances)[:, 2] - self.path.points[0, 2])
+        return self.path.at(distances)[:, 2] - self.path.points[0, 2]
 
     def carry(self, foot: Foot) -> Foot:
         """A foot that was planted on a level floor, raised and tilted to this one."""

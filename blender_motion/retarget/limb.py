@@ -43,7 +43,7 @@ class Shape:
 
     def span(self, bend: Bend) -> Array:
         """From the first joint to the last."""
-        return np.asarray(bend.upper * length(self.upper) + bend.lower * length(self.lower))
+        return bend.upper * length(self.upper) + bend.lower * length(self.lower)
 
     def bend(self, upper_rotations: Array, lower_rotations: Array) -> Bend:
         return Bend.of(upper_rotations @ self.upper, lower_rotations @ self.lower, upper_rotations @ self.hinge)

@@ -144,9 +144,7 @@ def _twist(relative: Array, axis: Array) -> Array:
     quaternions = rotations.to_quaternions(relative)
     angles = 2 * np.arctan2(quaternions[..., 1:] @ unit(axis), quaternions[..., 0])
     # Past a right angle the share falls again, so that a twist bone never snaps where the angle wraps.
-    return np.asarray(
-        np.where(np.abs(angles) > 2, np.sign(angles) * 2 * (np.pi - np.abs(angles)) / (np.pi - 2), angles)
-    )
+    return np.where(np.abs(angles) > 2, np.sign(angles) * 2 * (np.pi - np.abs(angles)) / (np.pi - 2), angles)
 
 
 def _about(axis: Array, angles: Array) -> Array:

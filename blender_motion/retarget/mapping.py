@@ -90,7 +90,7 @@ def _spoken(joint: str) -> str:
 
 
 def _middle(rig: Rig, bones: Mapping[str, int], joint: str) -> Array:
-    return np.asarray(rig.heads[[bones[f"{side}_{joint}"] for side in SIDES]].mean(0))
+    return rig.heads[[bones[f"{side}_{joint}"] for side in SIDES]].mean(0)
 
 
 def _fault(rig: Rig, bones: dict[str, int]) -> str | None:

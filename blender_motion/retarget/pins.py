@@ -84,7 +84,7 @@ def for_model(figure: Figure, joint: str, positions: Array) -> Array:
 
 
 def limited(vectors: Array, most: float) -> Array:
-    return np.asarray(unit(vectors) * np.minimum(length(vectors), most)[:, None])
+    return unit(vectors) * np.minimum(length(vectors), most)[:, None]
 
 
 def lean_toward(pivot: Array, point: Array, offset: Array) -> Array:

@@ -67,7 +67,7 @@ class Pose:
     def carried(self, by: int, point: Array) -> Array:
         """Where a point of the rest pose goes when it moves with a bone."""
         turn, head = self[by]
-        return np.asarray(head + turn @ (point - (0 if by == OBJECT else self._figure.heads[by])))
+        return head + turn @ (point - (0 if by == OBJECT else self._figure.heads[by]))
 
     def basis(self, bone: int) -> Basis:
         if bone not in self._goals:

@@ -44,7 +44,7 @@ class Snapshots:
         else:
             in_armature = (np.linalg.inv(objects[rows]) @ in_world @ objects[rows])[:, None]
             matrices[rows] = in_armature @ matrices[rows]
-            tops = [bone for bone, parent in enumerate(figure.rig.parents) if parent == OBJECT]
+            tops = np.flatnonzero(np.array(figure.rig.parents) == OBJECT)
             rests = np.array([figure.rig.bones[bone].rest for bone in tops])
             bases[np.ix_(rows, tops)] = np.linalg.inv(rests) @ in_armature @ rests @ bases[np.ix_(rows, tops)]
         return replace(self, objects=objects, matrices=matrices, bases=bases)

@@ -53,7 +53,7 @@ class Rig:
 
     @cached_property
     def tails(self) -> Array:
-        return np.asarray(self.heads + np.array([bone.rest[:3, 1] * bone.length for bone in self.bones]))
+        return self.heads + np.array([bone.rest[:3, 1] * bone.length for bone in self.bones])
 
     @cached_property
     def parents(self) -> list[int]:

@@ -287,17 +287,17 @@ class _Solver:
 
     def _object_matrices(self) -> Array:
         on_stage = np.broadcast_to(affine(*self._placement), (self._count, 4, 4))
-        return np.asarray(np.linalg.inv(self._figure.stage_from_world) @ on_stage @ self._figure.stage_from_rest)
+        return np.linalg.inv(self._figure.stage_from_world) @ on_stage @ self._figure.stage_from_rest
 
 
 def _soft_excess(values: Array) -> Array:
     """The part above zero, with the corner rounded: a knee would show it."""
-    return np.asarray(np.where(values > SOFT_REACH, values, np.maximum(values + SOFT_REACH, 0) ** 2 / (4 * SOFT_REACH)))
+    return np.where(values > SOFT_REACH, values, np.maximum(values + SOFT_REACH, 0) ** 2 / (4 * SOFT_REACH))
 
 
 def _easy_reach(limb: Limb, like: Bend) -> Array:
     """How long the limb may get: nearly straight, or as straight as the model has it."""
-    return np.asarray(np.maximum(EASY_STRAIGHTNESS * limb.shape.length, length(limb.shape.span(like))))
+    return np.maximum(EASY_STRAIGHTNESS * limb.shape.length, length(limb.shape.span(like)))
 
 
 def _raised_clavicle(world_rotations: Array, arm: Limb) -> Array:
@@ -305,4 +305,4 @@ def _raised_clavicle(world_rotations: Array, arm: Limb) -> Array:
     chest = world_rotations[:, JOINT["chest"]]
     along = rotations.rotate(rotations.inverse(chest), world_rotations[:, JOINT[arm.joints[0]]] @ unit(arm.model.upper))
     angle = 0.5 * smoothstep((along[:, 2] + 0.3) / 1.3) * (1 if arm.side == "left" else -1)
-    return np.asarray(chest @ rotations.from_vectors(angle[:, None] * skeleton.FORWARD))
+    return chest @ rotations.from_vectors(angle[:, None] * skeleton.FORWARD)

@@ -64,7 +64,7 @@ def depth_below_floor(figure: Figure, pose: Pose, bones: list[int]) -> Array:
         )
         turn, head = pose[bone]
         depths.append(-(head[..., 2] + (turn[..., 2, :] @ hull.T).min(-1)))
-    return np.asarray(np.clip(np.max(np.broadcast_arrays(*depths), axis=0), 0, MAX_LIFT))
+    return np.clip(np.max(np.broadcast_arrays(*depths), axis=0), 0, MAX_LIFT)
 
 
 def half_depth(figure: Figure) -> float:
@@ -89,4 +89,4 @@ def outside_body(figure: Figure, wrists: Array, pelvis: Array, turn: Array, bone
     offsets = local[:, :2] - centre
     inside = np.maximum(1 / np.maximum(length(offsets / radii), 0.4) - 1, 0)
     beside = smoothstep((local[:, 2] + 0.35) / 0.15) * smoothstep((0.9 * height - local[:, 2]) / (0.3 * height))
-    return np.asarray(wrists + rotations.rotate(turn[:, :, :2], offsets * (inside * beside)[:, None]))
+    return wrists + rotations.rotate(turn[:, :, :2], offsets * (inside * beside)[:, None])

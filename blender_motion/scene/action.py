@@ -139,7 +139,7 @@ class _Writer:
         self._key(
             owner, turning, to_channels(rotation, mode, before), track.tolerance[0] / (2 if mode == "QUATERNION" else 1)
         )
-        moves = length(location).max() > 1e-3 * track.tolerance[1] or any(owner.location)
+        moves = length(location).max() > 1e-3 * track.tolerance[1] or any(owner.location[:])
         if moves or any(self._existing(owner, "location")):
             self._key(owner, "location", location, track.tolerance[1])
 
@@ -168,7 +168,7 @@ class _Writer:
         """Empties the curves that are replaced whole, and secures the outside of the others."""
         first, last, around = self._first, self._last, self._performance.surroundings
         for curve in filter(None, self._existing(owner, name)):
-            start, end = (round(frame, 2) for frame in curve.range())
+            start, end = (round(frame, 2) for frame in curve.range()[:])
             inside = start >= first and end <= last and not (around.before or around.after)
             if (
                 inside

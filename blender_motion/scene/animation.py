@@ -42,7 +42,7 @@ def moves_object(owner: Object) -> bool:
 
 def is_cycle_within(curve: FCurve, first: int, last: int) -> bool:
     """A loop has its closing key one frame past its range."""
-    start, end = curve.range()
+    start, end = curve.range()[:]
     return any(modifier.type == "CYCLES" for modifier in curve.modifiers) and start >= first and end <= last + 1
 
 
@@ -59,7 +59,9 @@ class Surroundings:
         curves = [
             c for c in active_curves(armature) if owner_path(c) in bone_paths and not is_cycle_within(c, first, last)
         ]
-        ranges = [[round(frame, 2) for frame in curve.range()] for curve in curves]  # importers leave keys at 0.99999
+        ranges = [
+            [round(frame, 2) for frame in curve.range()[:]] for curve in curves
+        ]  # importers leave keys at 0.99999
         strips = [
             strip for strip, played in playing_strips(armature) if any(owner_path(c) in bone_paths for c in played)
         ]

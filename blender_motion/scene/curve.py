@@ -33,7 +33,7 @@ def read_curve(owner: object) -> tuple[Array, list[str]]:
 
 def control_points(owner: Object) -> Array:
     """Numbers that change whenever the curve does, and that are quick to read."""
-    parts = [np.ravel(owner.matrix_world)]
+    parts = [np.array(owner.matrix_world).ravel()]
     for spline in owner.data.splines if isinstance(owner.data, Curve) else ():
         parts += [gather(spline.bezier_points, name, 3).ravel() for name in ("co", "handle_left", "handle_right")]
         parts += [
@@ -53,7 +53,7 @@ def _points(spline: Spline) -> Array:
             + 3 * t * (1 - t) * ((1 - t) * right[start] + t * left[stop])
             + t**3 * knots[stop]
         )
-        return np.asarray(curve.swapaxes(0, 1).reshape(-1, 3))
+        return curve.swapaxes(0, 1).reshape(-1, 3)
     points = (
         gather(spline.points, "co", 4)[:, :3] if spline.type == "POLY" or len(spline.points) < 3 else _nurbs(spline)
     )

@@ -59,12 +59,12 @@ def add_mannequin(context: Context) -> Object:
     for name, parent, head, tail, radii in _BONES:
         for side, flip in _sides(name):
             bone = data.edit_bones.new(name.replace(".L", side))
-            bone.head, bone.tail, bone.use_deform = (head * flip).tolist(), (tail * flip).tolist(), bool(radii)
+            bone.head, bone.tail, bone.use_deform = (flip * head).tolist(), (flip * tail).tolist(), bool(radii)
             bone.parent = data.edit_bones[parent.replace(".L", side)] if parent else None
     bpy.ops.object.mode_set(mode="OBJECT")
-    for name, head, tail, radii in (*((name, *rest) for name, _, *rest in _BONES), *_EXTRAS):
+    for name, head, tail, radii in (*((bone[0], *bone[2:]) for bone in _BONES), *_EXTRAS):
         parts += [
-            (name.replace(".L", side), _capsule(head * flip, tail * flip, radii))
+            (name.replace(".L", side), _capsule(flip * head, flip * tail, radii))
             for side, flip in _sides(name)
             if radii
         ]

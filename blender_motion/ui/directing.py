@@ -77,10 +77,11 @@ class MOTION_PRIOR_OT_draw_path(CharacterOperator):
 
     def _extend(self, event: Event) -> None:
         region, pixel = self._region, (event.mouse_x - self._region.x, event.mouse_y - self._region.y)
+        assert region.data
         origin = view3d_utils.region_2d_to_origin_3d(region, region.data, pixel)
         ray = view3d_utils.region_2d_to_vector_3d(region, region.data, pixel)
         if ray.z < -0.02:
-            self._sketch.append(list(origin + ray * ((self._floor - origin.z) / ray.z)))
+            self._sketch.append(list((origin + ray * ((self._floor - origin.z) / ray.z))[:]))
             region.tag_redraw()
 
 

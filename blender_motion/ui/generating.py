@@ -136,7 +136,7 @@ class MOTION_PRIOR_OT_restore_recipe(CharacterOperator):
     @classmethod
     def poll(cls, context: Context) -> bool:
         armature = character(context)
-        return bool(armature and (action := playing_action(armature)) and RECIPE_KEY in action)
+        return bool(armature and (action := playing_action(armature)) and action.get(RECIPE_KEY))
 
     def run(self, context: Context, settings: Settings) -> None:
         action = playing_action(cast(Object, settings.id_data))

@@ -24,23 +24,14 @@ def _is_set_up() -> bool:
 
 
 class MOTION_PRIOR_UL_strips(UIList):
-    def draw_item(
-        self,
-        context: Context,
-        layout: UILayout,
-        data: Any,
-        item: Any,
-        icon: Any,
-        active_data: Any,
-        active_property: Any,
-    ) -> None:  # type: ignore[override]
+    def draw_item(self, context: Context, layout: UILayout, data: Any, item: Any, *_: Any) -> None:
         split = layout.split(factor=0.6)
         split.label(text=item.prompt, translate=False)
         row = split.row()
         row.label(text=f"{item.start}-{item.end}")
         row.prop(item, "locked", text="", icon="LOCKED" if item.locked else "UNLOCKED", emboss=False)
 
-    def filter_items(self, context: Context, data: Any, property: str) -> tuple[list[int], list[int]]:
+    def filter_items(self, context: Context, data: Any, property: str) -> Any:
         starts = list(enumerate(strip.start for strip in data.strips))
         return [], UI_UL_list.sort_items_helper(starts, lambda pair: pair[1])
 

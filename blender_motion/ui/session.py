@@ -123,7 +123,7 @@ def character(context: Context) -> Object | None:
     return armatures[0] if len(armatures) == 1 else None
 
 
-def _choose_character(self: object, name: str) -> None:
+def _choose_character(self: bpy.types.WindowManager, name: str) -> None:
     view_layer = bpy.context.view_layer
     if view_layer and (owner := view_layer.objects.get(name)) and owner.type == "ARMATURE":
         view_layer.objects.active = owner
@@ -141,15 +141,18 @@ def _drop_scene_work(*_: object) -> None:
 _HANDLERS = ("undo_pre", "redo_pre", "load_pre")
 
 
+def _armature_names(self: bpy.types.WindowManager, context: Context, text: str) -> list[str]:
+    assert context.view_layer
+    return [owner.name for owner in context.view_layer.objects if owner.type == "ARMATURE"]
+
+
 def attach() -> None:
     choice = StringProperty(
         name="Armature",
         description="The character to animate",
         get=lambda self: getattr(character(bpy.context), "name", ""),
         set=_choose_character,
-        search=lambda self, context, text: [
-            owner.name for owner in context.view_layer.objects if owner.type == "ARMATURE"
-        ],
+        search=_armature_names,
     )
     setattr(bpy.types.WindowManager, "motion_prior_armature", choice)
     for name in _HANDLERS:

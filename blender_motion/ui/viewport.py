@@ -1,7 +1,7 @@
 """Shows on the ground where each strip fell in the latest take."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import gpu
@@ -17,7 +17,7 @@ _handles: list[Any] = []
 def draw_line(points: Sequence[Sequence[float]], colour: Sequence[float]) -> None:
     shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     shader.bind()
-    shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+    shader.uniform_float("viewportSize", cast(Any, gpu.state.viewport_get())[2:])
     shader.uniform_float("lineWidth", 5)
     shader.uniform_float("color", (*colour, 1))
     batch_for_shader(shader, "LINE_STRIP", {"pos": points}).draw(shader)

@@ -59,32 +59,30 @@ class Body:
     def stepping(self) -> Array:
         """Whether the feet carry the body in turn."""
         alone = self.planted & ~self.planted[:, ::-1]
-        return np.asarray(ndimage.maximum_filter1d(alone, FPS + 8, axis=0, mode="reflect").all(1))
+        return ndimage.maximum_filter1d(alone, FPS + 8, axis=0, mode="reflect").all(1)
 
     @cached_property
     def walking(self) -> Array:
-        return np.asarray((self.speed > 0.3) & (self.speed < 2.1) & (self.flight_share < 0.17) & self.stepping)
+        return (self.speed > 0.3) & (self.speed < 2.1) & (self.flight_share < 0.17) & self.stepping
 
     @cached_property
     def running(self) -> Array:
-        return np.asarray((self.forward > 1.7) & (self.flight_share > 0.2) & (self.uprightness > 0.8) & self.stepping)
+        return (self.forward > 1.7) & (self.flight_share > 0.2) & (self.uprightness > 0.8) & self.stepping
 
     @cached_property
     def seated(self) -> Array:
         """On something as high as a chair: the feet are too far ahead of the hips for a squat."""
         ahead = self.feet[..., 1].mean(1) - self.joints[:, 0, 1]
         level_thighs = (self.height[:, None] - self.knees[..., 2] < 0.2).all(1)
-        return np.asarray(
-            (self.height > 0.3) & (self.height < 0.68) & (ahead > 0.17) & level_thighs & (self.speed < 0.2)
-        )
+        return (self.height > 0.3) & (self.height < 0.68) & (ahead > 0.17) & level_thighs & (self.speed < 0.2)
 
     @cached_property
     def squatting(self) -> Array:
         ahead = self.feet[..., 1].mean(1) - self.joints[:, 0, 1]
         knees_up = (self.knees[..., 2] > 0.16).all(1)
         low = (self.height < 0.55) & (self.height > 0.2) & (self.uprightness > 0.5)
-        return np.asarray(low & knees_up & (ahead < 0.24) & (self.speed < 0.3) & self.planted.all(1))
+        return low & knees_up & (ahead < 0.24) & (self.speed < 0.3) & self.planted.all(1)
 
     @cached_property
     def lying(self) -> Array:
-        return np.asarray((self.height < 0.36) & (self.head[:, 2] < 0.5) & (np.abs(self.uprightness) < 0.5))
+        return (self.height < 0.36) & (self.head[:, 2] < 0.5) & (np.abs(self.uprightness) < 0.5)

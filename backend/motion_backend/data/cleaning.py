@@ -25,7 +25,7 @@ _UNUSABLE = re.compile(
 
 def clean(trials: list[Trial]) -> list[Trial]:
     """The stretches of the trials that are on a level floor, mended and with contacts marked."""
-    by_subject = defaultdict(list)
+    by_subject: dict[str, list[Trial]] = defaultdict(list)
     for trial in trials:
         if not _UNUSABLE.search(trial.description):
             by_subject[trial.subject] += _split(trial, _is_continuous(trial.take))
@@ -56,7 +56,7 @@ def find_contacts(take: Take) -> Array:
     speeds = length(np.gradient(soles, axis=0)) * FPS
     travel = smooth(length(np.gradient(take.hips[:, :2], axis=0)) * FPS, 3)
     planted = ((soles[..., 2] < 0.05) & (speeds < 0.3 + 0.25 * travel[:, None, None])).any(-1)
-    return np.asarray(ndimage.median_filter(planted.astype(float), size=(3, 1), mode="nearest"))
+    return ndimage.median_filter(planted.astype(float), size=(3, 1), mode="nearest")
 
 
 def _split(trial: Trial, good: Array) -> list[Trial]:
@@ -68,7 +68,7 @@ def _is_continuous(take: Take) -> Array:
     good = np.ones(len(take), bool)
     good[1:] = length(np.diff(take.hips, axis=0)) < 0.4
     good[1:-1] &= length(np.diff(take.positions, 2, axis=0)).max(1) < 0.35
-    return np.asarray(ndimage.binary_erosion(good, border_value=1))
+    return ndimage.binary_erosion(good, border_value=1)
 
 
 def _pitch_correction(takes: list[Take]) -> Array:

@@ -89,9 +89,7 @@ def _around_event(span: Span, times: Array, rng: np.random.Generator) -> Array:
     times = times + latest - max(latest - earliest, 0) * rng.uniform(0, 0.5)
 
     def sway(excess: Array, calm: int) -> Array:
-        return np.asarray(calm * np.sin(np.maximum(excess, 0) * np.pi / (2 * calm + 40)) ** 2)
+        return calm * np.sin(np.maximum(excess, 0) * np.pi / (2 * calm + 40)) ** 2
 
     inside = np.clip(times, span.start, span.stop - 1)
-    return np.asarray(
-        inside + sway(span.start - times, span.calm_before) - sway(times - span.stop + 1, span.calm_after)
-    )
+    return inside + sway(span.start - times, span.calm_before) - sway(times - span.stop + 1, span.calm_after)

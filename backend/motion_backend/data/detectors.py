@@ -20,20 +20,20 @@ class Event(NamedTuple):
 
 
 def _near(flags: Array, seconds: float) -> Array:
-    return np.asarray(ndimage.maximum_filter1d(flags, 2 * int(seconds * FPS) + 1, axis=0))
+    return ndimage.maximum_filter1d(flags, 2 * int(seconds * FPS) + 1, axis=0)
 
 
 def _straight(b: Body) -> Array:
-    return np.asarray(np.abs(smooth(b.turn, 6)) < 0.45)
+    return np.abs(smooth(b.turn, 6)) < 0.45
 
 
 def _walks(b: Body, slowest: float = 0.6, fastest: float = 2.1) -> Array:
     ahead = (b.forward > slowest) & (b.forward < fastest) & (np.abs(b.leftward) < 0.4 * b.forward)
-    return np.asarray(b.walking & b.standing & b.arms_down & ahead)
+    return b.walking & b.standing & b.arms_down & ahead
 
 
 def _stays(b: Body) -> Array:
-    return np.asarray(b.speed < 0.3)
+    return b.speed < 0.3
 
 
 def _waves(b: Body) -> Array:
@@ -41,25 +41,25 @@ def _waves(b: Body) -> Array:
     forearms = b.hands - b.elbows
     raised = (smooth(b.hand_lift, 2) > -0.05) & (smooth(forearms[..., 2], 3) > 0.1)
     swing = smooth(length(forearms - smooth(forearms, 4)), 4)
-    return np.asarray(raised & (swing > 0.022) & (b.standing & _stays(b))[:, None])
+    return raised & (swing > 0.022) & (b.standing & _stays(b))[:, None]
 
 
 def _claps(b: Body) -> Array:
     gap = length(b.hands[:, 0] - b.hands[:, 1])
-    return np.asarray(_near(gap < 0.2, 0.4) & (smooth(np.abs(np.gradient(gap)) * FPS, 5) > 0.3) & b.standing)
+    return _near(gap < 0.2, 0.4) & (smooth(np.abs(np.gradient(gap)) * FPS, 5) > 0.3) & b.standing
 
 
 def _hops(b: Body) -> Array:
-    return np.asarray(_near(b.clearance > 0.03, 0.4) & ~_near(b.planted[:, 1], 0.3) & (b.uprightness > 0.7))
+    return _near(b.clearance > 0.03, 0.4) & ~_near(b.planted[:, 1], 0.3) & (b.uprightness > 0.7)
 
 
 def _crawls(b: Body) -> Array:
     hands_down = b.hands[..., 2].min(1) < 0.2
-    return np.asarray(hands_down & (b.uprightness < 0.5) & (b.height > 0.25) & (b.height < 0.7) & (b.forward > 0.1))
+    return hands_down & (b.uprightness < 0.5) & (b.height > 0.25) & (b.height < 0.7) & (b.forward > 0.1)
 
 
 def _leaps(b: Body) -> Array:
-    return np.asarray((b.clearance > 0.07) & (b.height > 0.9) & (b.uprightness > 0.6))
+    return (b.clearance > 0.07) & (b.height > 0.9) & (b.uprightness > 0.6)
 
 
 # Actions that go on, as a flag per frame.
@@ -170,7 +170,7 @@ def _reaches(b: Body, arm: Array) -> list[Event]:
 
 
 def _erect(b: Body) -> Array:
-    return np.asarray(b.standing & (b.height > 0.77))
+    return b.standing & (b.height > 0.77)
 
 
 # Actions that happen once.

@@ -51,7 +51,7 @@ def decode(features: Array, root: Root | None = None) -> Take:
 
 def mirror(features: Array) -> Array:
     """The features of the motion mirrored in X."""
-    return np.asarray(features[..., _MIRROR_ORDER] * _MIRROR_SIGNS)
+    return features[..., _MIRROR_ORDER] * _MIRROR_SIGNS
 
 
 def _mirror_tables() -> tuple[Array, Array]:

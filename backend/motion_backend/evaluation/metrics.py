@@ -35,7 +35,7 @@ def diversity(motions: Array) -> float:
 
 def jerks(take: Take) -> Array:
     """(frames - 3,) the joints' mean, in m/s^3."""
-    return np.asarray(length(np.diff(take.positions, 3, axis=0)).mean(1) * FPS**3)
+    return length(np.diff(take.positions, 3, axis=0)).mean(1) * FPS**3
 
 
 def foot_skate(takes: Sequence[Take]) -> float:
@@ -65,4 +65,4 @@ def nearest_clip_distances(queries: Sequence[Array], library: Sequence[Array], f
         stretches = trial.astype(np.float32)[np.arange(len(trial) - frames + 1)[:, None] + np.arange(0, frames, 4)]
         stretches = stretches.reshape(len(stretches), -1)
         best = np.minimum(best, (np.square(stretches).sum(1) - 2 * asked @ stretches.T).min(1))
-    return np.asarray(np.sqrt(np.maximum(best + np.square(asked).sum(1), 0) / (asked.shape[1] / 3)))
+    return np.sqrt(np.maximum(best + np.square(asked).sum(1), 0) / (asked.shape[1] / 3))

@@ -44,7 +44,7 @@ def take_of_joints(joints: dict[str, Array], fps: float) -> Take:
     """From (frames, 3) positions with Z up, by joint name, with a toe on each side. Hands follow their forearms."""
 
     def across(joint: str) -> Array:
-        return np.asarray(joints[f"left_{joint}"] - joints[f"right_{joint}"])
+        return joints[f"left_{joint}"] - joints[f"right_{joint}"]
 
     def upright(left: Array, up: Array) -> Array:
         return rotations.from_axes(left, np.cross(up, left))

@@ -54,12 +54,12 @@ class Advisor:
         return f'"{shown}" {fault}. The nearest that it knows: {", ".join(nearest)}.'
 
     def _ranked(self, text: str, known: tuple[Known, ...]) -> list[tuple[float, Known]]:
-        owners, meanings = self._meanings(type(known[0]))
+        owners, meanings = self._meanings(isinstance(known[0], Interaction))
         likeness, nearest = (meanings @ _meaning(self._library.encode(text))).topk(24)
         return [(value, known[owners[n]]) for value, n in zip(likeness.tolist(), nearest.tolist(), strict=True)]
 
-    def _encode_all(self, kind: type) -> tuple[list[int], Tensor]:
-        said = [action.commands for action in actions()] if kind is Action else [i.wordings for i in interactions()]
+    def _encode_all(self, pair: bool) -> tuple[list[int], Tensor]:
+        said = [i.wordings for i in interactions()] if pair else [action.commands for action in actions()]
         pairs = sorted({(len(text), text.lstrip("="), n) for n, texts in enumerate(said) for text in texts})
         encoder = self._library.encoder(self._library.prior(PRIORS[0]).config.text_encoder)
         encoded = [

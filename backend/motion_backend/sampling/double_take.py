@@ -114,7 +114,7 @@ def _intervals(prompts: tuple[Prompt, ...], frames: int, loop: bool) -> list[Int
         start, stop = min(prompt.frames.start, frames - 1), min(prompt.frames.stop, frames)
         if plain and start > covered + HANDSHAKE_FRAMES:
             plain.append(Interval(covered, start, (Condition(),)))
-        said = (Condition(normal_prompt(prompt.text)),)
+        said: Blend = (Condition(normal_prompt(prompt.text)),)
         if mixed_in := normal_prompt(prompt.blend_text):
             said = blend(said, (Condition(mixed_in),), prompt.blend_weight)
         if prompt.style:

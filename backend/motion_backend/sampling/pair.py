@@ -165,7 +165,7 @@ def _first_root(shot: Shot) -> Root:
 
 
 def _placements(roots: list[Root], size: float) -> Array:
-    return np.asarray(np.stack([placement(*roots), placement(*roots[::-1])], 1) / [size, size, 1, 1])
+    return np.stack([placement(*roots), placement(*roots[::-1])], 1) / [size, size, 1, 1]
 
 
 def _meeting(stands: list[Root], generated: Array, size: float) -> list[Root]:

@@ -197,7 +197,8 @@ class Planner:
     def _easy_offset(self, target: Target) -> tuple[float, float]:
         ahead, left = _EASY_OFFSETS.get(target.joint, (0.0, 0.0))
         if target.joint.endswith("hand"):
-            ahead *= self._shot.arm_scale * np.interp(target.positions[0, 2], [0.3, 1.0, 1.4, 1.8], [0.8, 0.9, 1, 0.3])
+            share = np.interp(target.positions[0, 2], [0.3, 1.0, 1.4, 1.8], [0.8, 0.9, 1, 0.3])
+            ahead *= self._shot.arm_scale * float(share)
         return ahead, left
 
 

@@ -63,7 +63,7 @@ class Schedule:
 
 
 class _Pass(NamedTuple):
-    index: Array
+    where: Array
     weights: Array
     condition: Condition
 
@@ -116,7 +116,7 @@ class Sampler:
             # Written into the last prediction, a given frame would stand out from those beside it.
             signal = torch.lerp(self.model.impose(clean, control), signal, next_level / level) if next_level else clean
             self.on_step()
-        return list(signal.split([len(timeline.noise) for timeline in timelines]))  # type: ignore[no-untyped-call]
+        return list(signal.split([len(timeline.noise) for timeline in timelines]))
 
     def _predict(self, signal: Tensor, level: float, batches: list[_Batch], control: Control) -> Tensor:
         """Where windows overlap they get one shared value, at every step: DoubleTake's handshake."""
@@ -140,16 +140,16 @@ class Sampler:
                 index = offset + (window.start + np.arange(len(window.weights))) % len(timeline.noise)
                 passes += [_Pass(index, window.weights, condition) for condition in guided(window.conditions, scale)]
             offset += len(timeline.noise)
-        passes.sort(key=lambda row: (row.condition.style, -len(row.index)))
+        passes.sort(key=lambda row: (row.condition.style, -len(row.where)))
         for _, alike in groupby(passes, lambda row: row.condition.style):
             rows = list(alike)
             while rows:
-                count = max(self.batch_frames // len(rows[0].index), 1)
+                count = max(self.batch_frames // len(rows[0].where), 1)
                 yield self._batch(rows[:count], timelines[0].control)
                 rows = rows[count:]
 
     def _batch(self, rows: list[_Pass], like: Control) -> _Batch:
-        frames = np.array([len(row.index) for row in rows])
+        frames = np.array([len(row.where) for row in rows])
         index = np.zeros((len(rows), frames[0]), np.int64)
         weights = np.zeros((*index.shape, 1), np.float32)
         shown = np.zeros((len(rows), 1, like.known.shape[-1]), bool)

@@ -32,8 +32,8 @@ def find_touches(rows: Array) -> list[Touch]:
     touches = []
     for _, touch in sorted(candidates, key=lambda candidate: candidate[0]):
         hands = [busy[key] for key in ((touch.who, touch.hand), (1 - touch.who, touch.joint)) if key in busy]
-        if touch.stop - touch.start >= MIN_FRAMES and not any(hand[touch.start : touch.stop].any() for hand in hands):
+        if touch.stop - touch.start >= MIN_FRAMES and not any(taken[touch.start : touch.stop].any() for taken in hands):
             touches.append(touch)
-            for hand in hands:
-                hand[max(touch.start - MIN_FRAMES, 0) : touch.stop + MIN_FRAMES] = True
+            for taken in hands:
+                taken[max(touch.start - MIN_FRAMES, 0) : touch.stop + MIN_FRAMES] = True
     return touches

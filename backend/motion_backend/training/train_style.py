@@ -50,7 +50,7 @@ def learn_style(
     steps: int | None = None,
 ) -> list[Style]:
     """One for each of PRIORS, and named after it."""
-    clips, recipe, styles = _Examples(examples, nearest), replace(RECIPE, steps=steps or RECIPE.steps), []
+    clips, recipe, styles = _Examples(examples, nearest), replace(RECIPE, steps=steps or RECIPE.steps), list[Style]()
     for name in PRIORS:
         prior = library.load(name)
         encoded = {text: library.encode(text, name).clone() for pair in clips.texts for text in (*pair, "")}

@@ -50,7 +50,7 @@ def decoded_error(decode: Callable[[Tensor], Tensor], latents: Tensor, residuals
     """Eq. 8. The trace of the pullback metric is Hutchinson's estimate, from a random sign for each coordinate."""
 
     def gain(directions: Tensor) -> float:
-        pushed = torch.autograd.functional.jvp(decode, latents, directions)[1]  # type: ignore[no-untyped-call]
+        pushed = torch.autograd.functional.jvp(decode, latents, directions)[1]
         return float(pushed.square().sum() / directions.square().sum())
 
     signs = torch.randint(2, latents.shape, generator=torch.Generator().manual_seed(0)).to(latents) * 2 - 1
