@@ -69,7 +69,7 @@ class Figure:
         bones = bone_map.bones
         # A scaled root bone sizes the whole character, about that bone's head.
         root = bones.get("root")
-        self.root_scale = 1.0 if root is None else float(length(rig.bones[root].basis[:3, 1]))
+        self.root_scale = 1.0 if root is None else round(float(length(rig.bones[root].basis[:3, 1])), 5)
         pivot = np.zeros(3) if root is None else rig.heads[root]
         sized = affine(np.eye(3) * self.root_scale, pivot * (1 - self.root_scale))
 

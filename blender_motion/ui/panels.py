@@ -24,7 +24,18 @@ def _is_set_up() -> bool:
 
 
 class MOTION_PRIOR_UL_strips(UIList):
-    def draw_item(self, context: Context, layout: UILayout, data: Any, item: Any, *_: Any) -> None:
+    def draw_item(
+        self,
+        context: Context,
+        layout: UILayout,
+        data: Any,
+        item: Any,
+        icon: Any,
+        owner: Any,
+        name: Any,
+        index: Any,
+        flag: Any,
+    ) -> None:
         split = layout.split(factor=0.6)
         split.label(text=item.prompt, translate=False)
         row = split.row()

@@ -86,3 +86,8 @@ def keys(action):
     """(data path, index) -> (keys, 2)."""
     curves = action.layers[0].strips[0].channelbags[0].fcurves
     return {(c.data_path, c.array_index): np.array([point.co for point in c.keyframe_points]) for c in curves}
+
+
+def largest_difference(a, b):
+    """Between the keys of two actions."""
+    return max(float(np.abs(a[channel] - b[channel]).max()) for channel in a.keys() & b.keys())

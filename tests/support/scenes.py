@@ -1,19 +1,7 @@
 """Things to put in a scene."""
 
-import os
-from pathlib import Path
-
 import bpy
 import numpy as np
-import pytest
-
-
-def shared(*parts):
-    """A file among the optional test data that MOTION_PRIOR_SHARED points to."""
-    path = Path(os.environ.get("MOTION_PRIOR_SHARED", ""), *parts)
-    if "MOTION_PRIOR_SHARED" not in os.environ or not path.exists():
-        pytest.skip("needs the data that MOTION_PRIOR_SHARED points to")
-    return path
 
 
 def import_rig(path):

@@ -1,0 +1,1 @@
+"""Timing, as ratios within one run."""

@@ -1,0 +1,1 @@
+from tests.support.fixtures import mannequin, scene  # noqa: F401

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+from blender_motion.core.shot import PRIORS, normal_prompt
+from motion_backend.cli import main
+from motion_backend.data import wording
+from motion_backend.data.body import Body
+from motion_backend.data.corpus import read_corpus
+from motion_backend.data.labels import actions
+from motion_backend.evaluation import metrics, setting
+from motion_backend.evaluation.behaviours import BEHAVIOURS
+from motion_backend.training.recipe import Recipe
+from tests.support.shared import shared
+
+HELD_OUT = {normal_prompt(text) for behaviour in BEHAVIOURS for text in (behaviour.sentence, behaviour.synonym)}
+
+
+def test_no_sentence_or_synonym_of_the_suite_is_a_label():
+    labels = {text for action in actions() for command in action.commands for text in wording.wordings(command)}
+    assert not HELD_OUT & (labels | set(map(wording.mirrored, labels)))
+
+
+def test_no_sentence_or_synonym_of_the_suite_is_a_caption():
+    captions = [caption for trial in read_corpus(shared("corpus"), "train") for caption in trial.captions]
+    assert not HELD_OUT & {normal_prompt(text) for c in captions for text in (c.text, c.mirrored_text)}
+
+
+def test_standing_still_passes_only_the_idles(make):
+    still = Body(make("idle")[np.zeros(96, int)])
+    assert [behaviour.command for behaviour in BEHAVIOURS if behaviour.check(still)] == ["idle", "stand still"]
+
+
+@pytest.mark.parametrize("prior", PRIORS)
+def test_the_shipped_priors_do_what_they_are_told(generator, tmp_path, prior):
+    takes = setting.Setting(generator, None, tmp_path, [prior], [0], 0).takes(
+        [(b.command, b.seconds) for b in BEHAVIOURS], prior, 0
+    )
+    assert np.mean([bool(b.check(Body(take))) for b, take in zip(BEHAVIOURS, takes, strict=True)]) >= 0.75
+
+
+def test_metrics_on_known_cases():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(640, 4))
+    assert metrics.fid(points, points + 2) == pytest.approx(16)
+    assert metrics.r_precision(points, points, 1, rng) == 1
+    assert metrics.r_precision(points, rng.normal(size=(640, 4)), 3, rng) == pytest.approx(3 / 32, abs=0.03)
+    clip = rng.normal(size=(60, 17, 3))
+    assert metrics.nearest_clip_distances([clip, clip + [0.1, 0, 0]], [clip]) == pytest.approx([0, 0.1], abs=0.003)
+
+
+def test_evaluate_prints_every_table(corpus, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(setting, "EVALUATOR_RECIPE", Recipe(steps=2, batch_frames=512))
+    parts = ["quality", "transitions", "control", "pairs", "latent"]
+    main(
+        [
+            "evaluate",
+            "--corpus",
+            str(corpus),
+            "--out",
+            str(tmp_path),
+            "--seeds",
+            "2",
+            "--prior",
+            "mdm",
+            "--only",
+            *parts,
+        ]
+    )
+    printed = capsys.readouterr().out
+    for row in ("| real |", "| mdm, both takes |", "root and wrist, blended", "| with the block |", "κ_flow", "±"):
+        assert row in printed

@@ -1,0 +1,14 @@
+"""Real rigs and real motion, where they are at hand."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+
+def shared(*parts):
+    """A file among the optional test data that MOTION_PRIOR_SHARED points to."""
+    path = Path(os.environ.get("MOTION_PRIOR_SHARED", ""), *parts)
+    if "MOTION_PRIOR_SHARED" not in os.environ or not path.exists():
+        pytest.skip("needs the data that MOTION_PRIOR_SHARED points to")
+    return path
