@@ -69,6 +69,20 @@ def spread(frames: Array, values: Array, count: int, fade_frames: float) -> Arra
     return values[before] * from_before + values[after] * from_after
 
 
+def spread_smoothly(frames: Array, values: Array, count: int, fade_frames: float) -> Array:
+    """As `spread`, but a run of frames is left at the rate that it has, so that the corrected motion has no kink."""
+    result, known = spread(frames, values, count, fade_frames), np.zeros(count, bool)
+    known[frames] = True
+    for start, stop in runs(~known):
+        reach = min(fade_frames / 2, stop - start)
+        away = np.arange(1, int(reach) + 1)
+        for edge, outward in ((start - 1, 1), (stop, -1)):
+            if 0 <= edge - outward < count and known[edge - outward]:
+                rate = result[edge] - result[edge - outward]
+                result[edge + outward * away] += np.multiply.outer(away * (1 - away / (reach + 1)) ** 2, rate)
+    return result
+
+
 def envelope(values: Array, sigma_frames: float) -> Array:
     """A smooth curve that is nowhere below `values`."""
     radius = int(3 * sigma_frames + 0.5)

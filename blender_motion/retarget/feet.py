@@ -14,7 +14,7 @@ MAX_TWIST_RADIANS = 0.6  # beyond this a planted foot pivots with the leg
 MAX_DRIFT = 0.22  # metres that the model's foot may slide before that becomes a step
 STEP_SECONDS = 0.3
 EASE_SECONDS = 0.3
-HUMAN_FOOT = 0.14  # from the ankle to the ball
+HUMAN_FOOT = 0.15  # from the ankle to the ball
 CLEARANCE = 0.03
 CLEARANCE_REACH = 0.06  # how far from its print a foot has risen most of that
 
@@ -33,12 +33,9 @@ def plant(ankle: Array, turn: Array, contact: Array, sole: Sole, kept: Array, fp
     yaw = np.unwrap(np.arctan2(turn[:, 1, 0], turn[:, 0, 0]))
     unturned = rotations.about_z(-yaw) @ turn
     pitch = np.arctan2(unturned[:, 2, 1], unturned[:, 1, 1])  # above zero with the heel up
-    # On a long rigid foot the model's push-off would throw the ankle up, and the knee with it.
-    easing = (
-        np.clip(pitch, 0, 1.4)
-        * (min(HUMAN_FOOT / max(-sole.ball[1], 1e-6), 1) - 1)
-        * smoothstep((0.6 - ankle[:, 2]) / 0.3)
-    )
+    # On a long or tall foot the model's roll would throw the ankle about, and the knee with it.
+    share = min(HUMAN_FOOT / max(float(length(sole.ball)), 1e-6), 1)
+    easing = np.clip(pitch, -0.7, 1.4) * (share - 1) * smoothstep((0.55 + sole.ankle_height - ankle[:, 2]) / 0.3)
     easing *= smoothstep(turn[:, 2, 2] / 0.3)
     pitch, turn = pitch + easing, turn @ rotations.from_vectors(easing[:, None] * LEFT)
     prints = ankle - rotations.rotate(rotations.about_z(yaw), _ankle_over_print(pitch, sole))
@@ -71,6 +68,10 @@ def plant(ankle: Array, turn: Array, contact: Array, sole: Sole, kept: Array, fp
     frames = np.union1d(np.flatnonzero(planted), kept)
     changes = spread(frames, changes[frames], count, EASE_SECONDS * fps)
     ankle, turn = ankle + changes[:, :3], rotations.from_vectors(changes[:, 3:]) @ turn
+
+    free = ~planted
+    free[kept] = False
+    ankle = np.where(free[:, None], smooth(ankle, fps / 28, keep_slope=True), ankle)
 
     frames = np.flatnonzero(planted)
     short = np.maximum(_clearance(ankle, frames, fps) - _height(ankle, turn, sole), 0) * ~planted

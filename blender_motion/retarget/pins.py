@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core import rotations
-from ..core.arrays import Array, length, spread, unit
+from ..core.arrays import Array, length, spread_smoothly, unit
 from ..core.skeleton import ANKLE_HEIGHT, LEG_LENGTH
 from .figure import Figure
 
@@ -68,7 +68,9 @@ class Pins:
         if not changes:
             return np.zeros((count, 3))
         frames, rows = np.unique(np.concatenate([frames for frames, _ in changes]), return_index=True)
-        return spread(frames, np.concatenate([values for _, values in changes])[rows], count, EASE_SECONDS * self.fps)
+        return spread_smoothly(
+            frames, np.concatenate([values for _, values in changes])[rows], count, EASE_SECONDS * self.fps
+        )
 
 
 def for_model(figure: Figure, joint: str, positions: Array) -> Array:

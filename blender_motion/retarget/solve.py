@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core import rotations, skeleton
-from ..core.arrays import Array, envelope, length, smoothstep, spread, unit
-from ..core.root import Root
+from ..core.arrays import Array, envelope, length, smoothstep, spread, spread_smoothly, unit
+from ..core.root import Root, direction_of
 from ..core.skeleton import JOINT, UP
 from ..core.take import Take
 from . import trunk
@@ -26,6 +26,7 @@ BLEND_SECONDS = 0.35  # over which the motion meets a kept pose
 EASY_STRAIGHTNESS = 0.985  # of the leg's length; straighter than this, a knee pops
 MAX_CROUCH = 0.15
 SOFT_REACH = 0.02
+HAND_LENGTH = 0.17
 _ABOVE_HIPS = slice(JOINT["spine"], JOINT["left_thigh"])
 
 
@@ -82,6 +83,7 @@ class _Solver:
         floor_lift = envelope(trunk.depth_below_floor(figure, self._pose, self._trunk), self._fps / 12)
         self._shift((floor_lift + self._heights)[:, None] * UP)
         self._crouch_to_reach(feet, bends)
+        self._lift_knees(feet, bends)
         if self._direction.part:
             self._shift(standing - self._pelvis)
         if self._direction.pins:
@@ -89,8 +91,11 @@ class _Solver:
         for leg, bend, foot in zip(figure.legs, bends, feet, strict=True):
             base = self._base(leg)
             span = foot.ankle - base
-            free = ~foot.planted & (leg.joints[2] not in self._pins)
-            drawn_in = unit(span) * np.maximum(length(span) - _easy_reach(leg, bend), 0)[:, None] * free[:, None]
+            held = np.union1d(np.flatnonzero(foot.planted), self._kept)
+            softness = 1 - spread(held, np.ones(len(held)), self._count, self._fps / 8)
+            excess = length(span) - _easy_reach(leg, bend)
+            excess = np.maximum(excess, 0) * (1 - softness) + _soft_excess(excess) * softness
+            drawn_in = unit(span) * excess[:, None] * (leg.joints[2] not in self._pins)
             self._aim(leg, base, leg.shape.reach(span - drawn_in, bend), foot.turn)
             aim_toes(figure, self._pose, leg, foot.toe_turn)
         lower = {
@@ -124,7 +129,7 @@ class _Solver:
         )
 
     def _blended(self, at_kept: Array, seconds: float = BLEND_SECONDS) -> Array:
-        return spread(self._kept, at_kept, self._count, seconds * self._fps)
+        return spread_smoothly(self._kept, at_kept, self._count, seconds * self._fps)
 
     def _travelling_pose(self) -> Pose:
         """A pose with the object and the bones above the carrier placed: whichever of them takes the travel moves."""
@@ -235,6 +240,18 @@ class _Solver:
         drop = envelope(np.maximum(*drops), self._fps / 16)
         self._shift(-(drop - self._blended(drop[self._kept]))[:, None] * UP)
 
+    def _lift_knees(self, feet: list[Foot], bends: list[Bend]) -> None:
+        """Raises the hips where a long thigh would put a knee through the floor."""
+        legs = zip(self._figure.legs, feet, bends, strict=True)
+        knees = [
+            (base := self._base(leg)) + leg.shape.reach(f.ankle - base, b).upper * length(leg.shape.upper)
+            for leg, f, b in legs
+        ]
+        depth = skeleton.RADII[JOINT["left_shin"]] + self._heights - np.minimum(*knees)[:, 2]
+        if depth.max() > 0:
+            lift = envelope(np.maximum(depth, 0), self._fps / 12)
+            self._shift((lift - self._blended(lift[self._kept]))[:, None] * UP)
+
     def _go_to_pins(self, feet: list[Foot], bends: list[Bend]) -> None:
         figure, pins, world_rotations = self._figure, self._pins, self._rotations.copy()
         shoulders = [self._base(arm) for arm in figure.arms]
@@ -262,7 +279,10 @@ class _Solver:
         wrist -= self._blended((wrist - free)[self._kept])
         bend = arm.shape.reach(wrist + self._pins.offsets(name, wrist) - base, like)
         hand = self._rotations[:, JOINT[name]] @ (arm.model.lower_frame @ arm.shape.lower_frame.T)
-        self._aim(arm, base, bend, self._pins.turned(name, rotations.between(like.lower, bend.lower) @ hand))
+        hand = rotations.between(like.lower, bend.lower) @ hand
+        height = (base + arm.shape.span(bend))[:, 2] - self._heights
+        hand = _off_the_floor(hand @ unit(arm.shape.lower), height, self._root.headings) @ hand
+        self._aim(arm, base, bend, self._pins.turned(name, hand))
 
     def _aim(self, limb: Limb, base: Array, bend: Bend, end_turn: Array) -> None:
         aim_limb(self._figure, self._pose, limb, base, bend, end_turn)
@@ -298,6 +318,14 @@ def _soft_excess(values: Array) -> Array:
 def _easy_reach(limb: Limb, like: Bend) -> Array:
     """How long the limb may get: nearly straight, or as straight as the model has it."""
     return np.maximum(EASY_STRAIGHTNESS * limb.shape.length, length(limb.shape.span(like)))
+
+
+def _off_the_floor(along: Array, wrist_height: Array, headings: Array) -> Array:
+    """(frames, 3, 3) what bends a hand that points `along` up, and forward, until its fingers clear the floor."""
+    lowest = -np.clip((wrist_height - skeleton.RADII[skeleton.HANDS[0]]) / HAND_LENGTH, 0, 1)
+    rise = np.maximum(along[:, 2], lowest)
+    level = unit(along * [1, 1, 0] + direction_of(headings) * (rise - along[:, 2])[:, None])
+    return rotations.between(along, level * np.sqrt(np.maximum(1 - rise**2, 0))[:, None] + rise[:, None] * UP)
 
 
 def _raised_clavicle(world_rotations: Array, arm: Limb) -> Array:

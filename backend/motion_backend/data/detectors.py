@@ -201,7 +201,7 @@ EVENTS: dict[str, Callable[[Body], list[Event]]] = {
     "squat": lambda b: _events(b.squatting & (b.uprightness > 0.65), 0.8, 0.8, longest=1.5),
     "lunge": lambda b: _events((np.abs(np.diff(b.feet[..., 1])[:, 0]) > 0.65) & (b.height < 0.65), 0.9, 0.8),
     "lie_down": lambda b: _changes(b.height > 0.65, b.lying, 7),
-    "fall": lambda b: _changes(b.standing & b.planted.any(1), b.lying, 1.8),
+    "fall": lambda b: _changes((b.uprightness > 0.75) & (b.height > 0.68), b.lying, 2.2),
     "get_up": lambda b: _changes(b.lying, (b.height > 0.66) & (b.uprightness > 0.7), 8),
     "kneel_down": lambda b: _changes(_erect(b), STATES["kneeling"](b), 3),
     "pick_up": lambda b: _events((b.hands[..., 2].min(1) < 0.35) & (b.height > 0.35) & (b.speed < 0.5), 1.0, 1.0, 2.5),

@@ -26,4 +26,4 @@ def blend(a: Blend, b: Blend, s: float) -> Blend:
 
 def guided(conditions: Blend, scale: float) -> Blend:
     """Classifier-free guidance is the blend of the same conditions without and with their text."""
-    return blend(tuple(replace(condition, text="", style="") for condition in conditions), conditions, scale)
+    return blend(tuple(replace(condition, text="") for condition in conditions), conditions, scale)

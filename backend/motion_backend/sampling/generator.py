@@ -101,9 +101,10 @@ class Generator:
         scenes, routes = [_scene(shot, prior) for shot in shots], {}
         sketches = sampler.sample([scenes[n].first_take for n in routed], replace(self.schedule, steps=SKETCH_STEPS))
         for n, sketch in zip(routed, sketches, strict=True):
-            shot, layout = shots[n], scenes[n].layout
+            shot = shots[n]
             channels = sketch[:, features.ROOT] * prior.scaler.scale[features.ROOT] + prior.scaler.mean[features.ROOT]
             routes[n] = Planner(shot, Root.from_channels(_rows(channels, shot))).plan()
+            layout = lay_out(routes[n].prompts, shot.frames - shot.loop, shot.loop, prior.config)
             control = control_for(shot, routes[n].root, layout.frames, prior.scaler)
             scenes[n] = Scene(blending_pins(layout, shot), scenes[n].noise, control)
         signals = double_take(sampler, scenes, self.schedule, self.both_takes)

@@ -10,6 +10,7 @@ from blender_motion.core.shot import Prompt
 from blender_motion.core.skeleton import FPS
 
 TRAVEL_SPEED = 0.2  # m/s: a prompt whose take is slower stays where it is
+WALKING_SPEED = 1.1
 EASE_FRAMES = 5
 
 
@@ -54,6 +55,18 @@ class Pace:
                 bearing[frames.stop :] = held
         return cls(smooth(flexible, EASE_FRAMES), smooth(fixed, EASE_FRAMES / 2), smooth(bearing, 1.5 * EASE_FRAMES))
 
+    def carries(self, total: float) -> bool:
+        """Whether the prompts travel enough to be fitted to this distance."""
+        return bool(self.flexible.sum() / FPS >= 0.1 * (total - self.fixed.sum() / FPS))
+
+    def walking(self, total: float, latest: int) -> tuple["Pace", slice]:
+        """With a walk of that distance put in, starting by the frame `latest`; and the walk's frames."""
+        count = min(round(FPS * (total / WALKING_SPEED + 0.4)), len(self.fixed) - 1)
+        start = max(min(latest, len(self.fixed) - count - FPS // 2), 0)
+        moving = np.zeros(len(self.fixed))
+        moving[start : start + count] = WALKING_SPEED
+        return Pace(smooth(moving, EASE_FRAMES / 2), 0 * moving, self.bearing), slice(start, start + count)
+
     def distances(self, total: float, rest_first: bool, rest_last: bool) -> Array:
         """(frames,) how far the body has gone, ending at `total`, from and to rest where asked."""
         rising = np.arange(1, len(self.fixed))
@@ -62,6 +75,6 @@ class Pace:
         left = total - fixed.sum()
         if left < 0 < fixed.sum():
             return np.concatenate([[0], np.cumsum(fixed * total / fixed.sum())])
-        if flexible.sum() < 0.1 * left:  # no prompt travels, so they all have to
+        if not self.carries(total):  # no prompt travels, so they all have to
             flexible = flexible + (np.abs(fixed) if fixed.sum() > 0.3 * total else ease * np.ones_like(fixed))
         return np.concatenate([[0], np.cumsum(fixed + flexible * left / max(flexible.sum(), 1e-9))])

@@ -27,13 +27,14 @@ from .double_take import Scene, double_take, lay_out
 from .floor import on_floor
 from .library import Library
 from .noise import noise_for
+from .pace import WALKING_SPEED
 from .route import start_of
 from .sampler import Sampler, Schedule
 from .touches import find_touches
 
 SCHEDULE = Schedule(steps=6, guidance=1.5)
 NEAR = 2.0  # metres: no pair in the corpus starts much further apart
-WALKING_SPEED, HURRYING_SPEED, TURNING_SPEED = 1.1, 2.6, 2.5  # m/s and rad/s
+HURRYING_SPEED, TURNING_SPEED = 2.6, 2.5  # m/s and rad/s
 APPROACH_SHARE = 0.65  # of the first strip, at most
 JOIN_FRAMES = 8
 

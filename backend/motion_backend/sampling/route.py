@@ -1,19 +1,20 @@
 """Plans the root: along the path, and past every place where a fragment or a target needs the body."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from blender_motion.core.arrays import Array, length, runs, sample, smooth, smoothstep, spread, unit
 from blender_motion.core.path import Path, bridge
 from blender_motion.core.root import Root, direction_of, heading_of, wrapped
-from blender_motion.core.shot import Shot, Target
+from blender_motion.core.shot import Prompt, Shot, Target
 from blender_motion.core.skeleton import FPS
 
 from .pace import TRAVEL_SPEED, Pace
 
 DETOUR = 0.35  # metres: a longer miss is walked, not leaned
 SETTLE_FRAMES = 20
+WALK = "walk"
 # How far ahead of the root a pinned joint sits easily, and how far to its left.
 _EASY_OFFSETS = {
     "left_hand": (0.42, 0.15),
@@ -36,6 +37,7 @@ class Station:
 class Route:
     root: Root
     path_distances: Array | None
+    prompts: tuple[Prompt, ...]  # the shot's, and walking wherever the body has to travel and they do not
 
 
 def needs_route(shot: Shot) -> bool:
@@ -66,7 +68,7 @@ class Planner:
         if self._path:
             self._headings[0] = self._path.headings_at(np.zeros(1))[0] + self._pace.bearing[0]
             self._positions[0] = self._path.points[0]
-        self._frame, self._at_rest = 0, False
+        self._frame, self._at_rest, self._prompts = 0, False, list(shot.prompts)
 
     def plan(self) -> Route:
         shot, last = self._shot, len(self._free) - 1
@@ -94,7 +96,7 @@ class Planner:
                 (np.arange(last + 1) - last) / min(last, FPS) + 1
             )
         root = Root(smooth(headings, 4, keep_slope=True), smooth(self._positions, 2, keep_slope=True))
-        return Route(root, self._distances if self._path else None)
+        return Route(root, self._distances if self._path else None, tuple(self._prompts))
 
     def _visit(self, station: Station) -> None:
         frame, goal = station.first_frame, station.root
@@ -125,6 +127,12 @@ class Planner:
                 self._free[self._frame :].starting_at(self._headings[self._frame], self._positions[self._frame])
             )
             return
+        if not self._pace[self._frame :].carries(self._path.length - self._distances[self._frame]):
+            # No prompt travels, so they are all done on the move.
+            self._prompts = [
+                p if p.blend_text or p.frames.stop <= self._frame else replace(p, blend_text=WALK, blend_weight=0.5)
+                for p in self._prompts
+            ]
         self._append(self._along_path(last, self._path.length, False, self._arrival()))
 
     def _arrival(self) -> float:
@@ -140,7 +148,7 @@ class Planner:
     def _along_path(self, frame: int, distance: float, rest_last: bool, arrival: float | None = None) -> Root:
         assert self._path
         frames, gone = slice(self._frame, frame + 1), self._distances[self._frame]
-        pace = self._pace[frames]
+        pace = self._pace[frames] if arrival is not None else self._pace_to_station(frame, distance - gone)
         steps = pace.distances(distance - gone, self._at_rest, rest_last)
         if (
             arrival is not None
@@ -150,10 +158,21 @@ class Planner:
         self._distances[frames] = gone + steps
         return self._joined(Root(self._path.headings_at(gone + steps) + pace.bearing, self._path.at(gone + steps)))
 
+    def _pace_to_station(self, frame: int, distance: float) -> Pace:
+        """Where no prompt travels, the body walks up as the station's own strip begins."""
+        pace = self._pace[self._frame : frame + 1]
+        if pace.carries(distance) or distance < DETOUR:
+            return pace
+        begun = max((p.frames.start for p in self._shot.prompts if p.frames.start <= frame), default=0)
+        pace, frames = pace.walking(distance, begun - self._frame)
+        self._prompts.append(Prompt(WALK, (self._frame + frames.start) / FPS, (self._frame + frames.stop) / FPS))
+        return pace
+
     def _detour(self, frame: int, station: Station) -> Root:
         pace, here, there = self._pace[self._frame : frame + 1], self._positions[self._frame], station.root.positions[0]
         leaving = direction_of(self._headings[self._frame] - pace.bearing[0])
         way = bridge(here, leaving, there, direction_of(station.root.headings[0] - pace.bearing[-1]))
+        pace = self._pace_to_station(frame, way.length)
         steps = pace.distances(way.length, self._at_rest, station.at_rest)
         if way.length < 2 * DETOUR:  # a step or two is taken without turning to face it
             return Root(np.full(len(steps), self._headings[self._frame]), way.at(steps))

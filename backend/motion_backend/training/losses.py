@@ -11,7 +11,7 @@ from ..data import features
 from ..models.prior import Control
 from ..models.scaler import Scaler
 
-WEIGHTS = {"features": 1.0, "positions": 12.0, "velocities": 3.0, "foot_contact": 0.25, "control": 4.0}
+WEIGHTS = {"features": 1.0, "positions": 12.0, "velocities": 3.0, "foot_contact": 0.25, "control": 1.2}
 ROOT_WEIGHT = 0.06  # on top of its share as three channels
 
 
@@ -60,6 +60,6 @@ def motion_losses(scaler: Scaler, predicted: Tensor, clean: Control) -> dict[str
         "positions": misses.mean(),
         "velocities": error.diff(dim=1).square().mean(),
         "foot_contact": (slip.square() * real[:, :-1, features.CONTACTS, None]).mean(),
-        "control": (misses[:, :, [0, *features.END_JOINTS]].sum(-1) * pinned).sum(-1).mean(),
+        "control": ((misses[:, :, [0, *features.END_JOINTS]].sum(-1) + 0.02**2).sqrt() * pinned).sum(-1).mean(),
     }
     return {name: WEIGHTS[name] * term for name, term in terms.items()}

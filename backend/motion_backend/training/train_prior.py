@@ -13,9 +13,11 @@ from ..models.transformer import Adapter
 from .batches import Batches, blurred, noised
 from .losses import motion_losses, signal_loss
 from .masks import draw_mask
+from .reaching import reaching
 from .trainer import Objective
 
 TEXT_DROPOUT = 0.08  # for classifier-free guidance
+REACHING_SHARE = 0.5  # of the clips with a pinned hand
 VELOCITY_FLOOR = 0.6  # under this noise level the flow's loss stops growing, or fine detail would outweigh the action
 
 
@@ -25,6 +27,8 @@ def prior_objective(
     def objective(rng: np.random.Generator) -> dict[str, Tensor]:
         clips, texts = batches.draw(rng)
         masks = np.stack([draw_mask(clips.shape[1], rng) for _ in clips])
+        for n in np.flatnonzero(rng.random(len(clips)) < REACHING_SHARE):
+            clips[n] = torch.from_numpy(reaching(clips[n].cpu().numpy(), masks[n], rng))
         control = Control(prior.scaler.normalise(clips), torch.from_numpy(masks).to(clips.device))
         texts = ["" if rng.random() < TEXT_DROPOUT else text for text in texts]
         text = prior.text([blurred(text, encoded[text], rng) for text in texts])
