@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core import rotations
-from ..core.arrays import Array, length, runs, smooth, smoothstep, spread
+from ..core.arrays import Array, length, runs, smooth, smoothstep, spread, spread_smoothly
 from ..core.skeleton import LEFT, UP
 from .figure import Sole
 
@@ -14,7 +14,7 @@ MAX_TWIST_RADIANS = 0.6  # beyond this a planted foot pivots with the leg
 MAX_DRIFT = 0.22  # metres that the model's foot may slide before that becomes a step
 STEP_SECONDS = 0.3
 EASE_SECONDS = 0.3
-HUMAN_FOOT = 0.15  # from the ankle to the ball
+HUMAN_FOOT, HUMAN_HEEL = 0.15, 0.07  # from the ankle to the ball, and back to the heel
 CLEARANCE = 0.03
 CLEARANCE_REACH = 0.06  # how far from its print a foot has risen most of that
 
@@ -34,13 +34,16 @@ def plant(ankle: Array, turn: Array, contact: Array, sole: Sole, kept: Array, fp
     unturned = rotations.about_z(-yaw) @ turn
     pitch = np.arctan2(unturned[:, 2, 1], unturned[:, 1, 1])  # above zero with the heel up
     # On a long or tall foot the model's roll would throw the ankle about, and the knee with it.
-    share = min(HUMAN_FOOT / max(float(length(sole.ball)), 1e-6), 1)
+    share = np.where(
+        pitch > 0, HUMAN_FOOT / max(float(length(sole.ball)), HUMAN_FOOT), HUMAN_HEEL / max(sole.heel[1], HUMAN_HEEL)
+    )
     easing = np.clip(pitch, -0.7, 1.4) * (share - 1) * smoothstep((0.55 + sole.ankle_height - ankle[:, 2]) / 0.3)
     easing *= smoothstep(turn[:, 2, 2] / 0.3)
     pitch, turn = pitch + easing, turn @ rotations.from_vectors(easing[:, None] * LEFT)
     prints = ankle - rotations.rotate(rotations.about_z(yaw), _ankle_over_print(pitch, sole))
     height = _height(ankle, turn, sole)
-    resting = (height < 0.03) & (length(np.gradient(prints[:, :2], axis=0)) * fps < 0.3) if count > 1 else False
+    speeds = length(np.gradient(prints[:, :2], axis=0)) * fps if count > 1 else np.zeros(1)
+    resting = (height < 0.03) & (speeds < np.maximum(0.3, 0.4 * smooth(speeds, fps / 3)))
     planted = (
         ((contact > 0.5) | resting) & (pitch > -1.0) & (pitch < 1.4) & (np.abs(turn[:, 2, 0]) < 0.7) & (height < 0.15)
     )
@@ -54,7 +57,7 @@ def plant(ankle: Array, turn: Array, contact: Array, sole: Sole, kept: Array, fp
         fixed = kept[(kept >= start) & (kept < stop)]
         frames = fixed if len(fixed) else np.arange(start, stop)
         planted[start:stop] = True
-        footprints[start:stop, :2], headings[start:stop] = prints[frames, :2].mean(0), yaw[frames].mean()
+        footprints[start:stop, :2], headings[start:stop] = np.median(prints[frames, :2], axis=0), yaw[frames].mean()
     headings += _beyond(yaw - headings, MAX_TWIST_RADIANS)
     rolled = _beyond(smooth(pitch, fps / 40), FLAT_RADIANS)
     facing = rotations.about_z(headings)
@@ -66,7 +69,7 @@ def plant(ankle: Array, turn: Array, contact: Array, sole: Sole, kept: Array, fp
         * planted[:, None]
     )
     frames = np.union1d(np.flatnonzero(planted), kept)
-    changes = spread(frames, changes[frames], count, EASE_SECONDS * fps)
+    changes = spread_smoothly(frames, changes[frames], count, EASE_SECONDS * fps)
     ankle, turn = ankle + changes[:, :3], rotations.from_vectors(changes[:, 3:]) @ turn
 
     free = ~planted

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core import rotations, skeleton
-from ..core.arrays import Array, envelope, length, smoothstep, spread, spread_smoothly, unit
+from ..core.arrays import Array, envelope, length, smooth, smoothstep, spread, spread_smoothly, unit
 from ..core.root import Root, direction_of
 from ..core.skeleton import JOINT, UP
 from ..core.take import Take
@@ -210,7 +210,10 @@ class _Solver:
 
     def _planted_foot(self, side: int, bend: Bend) -> Foot:
         leg, take = self._figure.legs[side], self._take
-        ankle = self._base(leg) + leg.model.span(bend)
+        # The stride is mostly the model's. Where it lies under the body follows from the rig's own thigh and shin.
+        ahead = (leg.shape.span(bend) - leg.model.span(bend)) * [1, 1, 0]
+        ahead = (ahead + smooth(ahead, self._fps / 2)) / 2
+        ankle = self._base(leg) + leg.model.span(bend) + ahead - self._blended(ahead[self._kept])
         contact = take.contacts[:, side] * (take.hips[:, 2] > 0.25)
         foot = plant(
             ankle,
@@ -232,11 +235,9 @@ class _Solver:
         drops = []
         for leg, foot, bend in zip(self._figure.legs, feet, bends, strict=True):
             span = self._base(leg) - foot.ankle
-            height = np.sqrt(np.maximum(_easy_reach(leg, bend) ** 2 - length(span[:, :2]) ** 2, 0))
-            drops.append(
-                np.minimum(_soft_excess(span[:, 2] - height), MAX_CROUCH)
-                * (foot.planted | (leg.joints[2] in self._pins))
-            )
+            carries = (smooth(foot.planted * 1.0, self._fps / 24) > 0.2) | (leg.joints[2] in self._pins)
+            height = np.sqrt(np.maximum(_easy_reach(leg, bend, self._fps / 8) ** 2 - length(span[:, :2]) ** 2, 0))
+            drops.append(np.minimum(_soft_excess(span[:, 2] - height), MAX_CROUCH) * carries)
         drop = envelope(np.maximum(*drops), self._fps / 16)
         self._shift(-(drop - self._blended(drop[self._kept]))[:, None] * UP)
 
@@ -315,9 +316,9 @@ def _soft_excess(values: Array) -> Array:
     return np.where(values > SOFT_REACH, values, np.maximum(values + SOFT_REACH, 0) ** 2 / (4 * SOFT_REACH))
 
 
-def _easy_reach(limb: Limb, like: Bend) -> Array:
+def _easy_reach(limb: Limb, like: Bend, sigma_frames: float = 0) -> Array:
     """How long the limb may get: nearly straight, or as straight as the model has it."""
-    return np.maximum(EASY_STRAIGHTNESS * limb.shape.length, length(limb.shape.span(like)))
+    return np.maximum(EASY_STRAIGHTNESS * limb.shape.length, smooth(length(limb.shape.span(like)), sigma_frames))
 
 
 def _off_the_floor(along: Array, wrist_height: Array, headings: Array) -> Array:

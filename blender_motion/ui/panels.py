@@ -2,7 +2,8 @@
 
 from typing import Any, cast
 
-from bpy.types import Context, Curve, Object, Panel, UI_UL_list, UILayout, UIList
+import bpy
+from bpy.types import Context, Curve, Object, Panel, Scene, UI_UL_list, UILayout, UIList
 
 from ..client.launch import backend_command
 from ..core.errors import MotionError
@@ -14,6 +15,7 @@ from .preferences import draw_set_up
 from .properties import Settings
 from .session import character, session, warm_up
 from .status import draw_status, draw_text
+from .timeline import shows_strips
 
 
 def _is_set_up() -> bool:
@@ -76,8 +78,10 @@ class MOTION_PRIOR_PT_main(_Sidebar):
             return
         settings = current_settings(context)
         _draw_strips(layout, settings)
+        if settings.strips and context.screen and not any(shows_strips(context, area) for area in context.screen.areas):
+            layout.operator("motion_prior.show_strips", icon="TIME")
         if settings.body_part == "all" and not settings.partner:
-            _draw_path(layout, settings, scene_fps(context.scene))
+            _draw_path(layout, settings, context.scene)
         if settings.partner or sum(owner.type == "ARMATURE" for owner in context.scene.objects) > 1:
             layout.prop(settings, "partner", text="", icon="COMMUNITY", placeholder="Partner")
         layout.prop(settings, "seed")
@@ -120,7 +124,7 @@ def _draw_strips(layout: UILayout, settings: Settings) -> None:
         row.operator(f"motion_prior.{name}", text="", icon=icon)
 
 
-def _draw_path(layout: UILayout, settings: Settings, fps: float) -> None:
+def _draw_path(layout: UILayout, settings: Settings, scene: Scene) -> None:
     column = layout.column(align=True)
     row = column.row(align=True)
     row.prop(settings, "path", text="", icon="CURVE_DATA", placeholder="Path")
@@ -128,9 +132,16 @@ def _draw_path(layout: UILayout, settings: Settings, fps: float) -> None:
     if settings.path and settings.strips and isinstance(curve := settings.path.data, Curve):
         scale = cast(Object, settings.path).matrix_world.median_scale
         distance = scale * max((spline.calc_length() for spline in curve.splines), default=0)
-        seconds = (max(s.end for s in settings.strips) - min(s.start for s in settings.strips) + 1) / fps
-        column.label(text=f"{distance:.1f} in {seconds:.1f} s: {distance / seconds:.1f} a second")
+        seconds = (max(s.end for s in settings.strips) - min(s.start for s in settings.strips) + 1) / scene_fps(scene)
+        column.label(
+            text=f"{_in_units(scene, distance)} in {seconds:.1f} s needs {_in_units(scene, distance / seconds)}/s"
+        )
         column.operator("motion_prior.fit_to_path")
+
+
+def _in_units(scene: Scene, distance: float) -> str:
+    units: Any = scene.unit_settings
+    return bpy.utils.units.to_string(units.system, "LENGTH", distance * units.scale_length, precision=2)
 
 
 class _Section(_Sidebar):

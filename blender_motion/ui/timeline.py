@@ -6,7 +6,7 @@ import blf
 import bpy
 import gpu
 from bpy.props import EnumProperty
-from bpy.types import Context, Event, Menu, SpaceDopeSheetEditor
+from bpy.types import Area, Context, Event, Menu, Operator, SpaceDopeSheetEditor
 from gpu_extras.batch import batch_for_shader
 
 from .operator import CharacterOperator, Outcome, current_settings
@@ -35,15 +35,17 @@ def strip_box(context: Context, strip: StripSettings) -> tuple[float, float, flo
     return left, bottom, max(right, left + 3), bottom + LANE_HEIGHT * _scale(context)
 
 
-def _shows_strips(context: Context) -> bool:
-    assert context.region
-    roomy = context.region.height > (_SCROLLBAR + LANE_HEIGHT + 20) * _scale(context)
-    return roomy and getattr(context.space_data, "mode", "") in ("TIMELINE", "DOPESHEET", "ACTION")
+def shows_strips(context: Context, area: Area | None) -> bool:
+    if area is None or area.type != "DOPESHEET_EDITOR":
+        return False
+    height = max(region.height for region in area.regions if region.type == "WINDOW")
+    roomy = height > (_SCROLLBAR + LANE_HEIGHT + 20) * _scale(context)
+    return roomy and getattr(area.spaces.active, "mode", "") in ("TIMELINE", "DOPESHEET", "ACTION")
 
 
 def _draw() -> None:
     context = bpy.context
-    if not (armature := character(context)) or not _shows_strips(context) or not context.region:
+    if not (armature := character(context)) or not shows_strips(context, context.area) or not context.region:
         return
     settings, shader, scale = settings_of(armature), gpu.shader.from_builtin("UNIFORM_COLOR"), _scale(context)
 
@@ -98,7 +100,7 @@ class MOTION_PRIOR_OT_touch_strip(CharacterOperator):
 
     def invoke(self, context: Context, event: Event) -> Outcome:
         settings, x, y = current_settings(context), event.mouse_region_x, event.mouse_region_y
-        boxes = [strip_box(context, strip) for strip in settings.strips] if _shows_strips(context) else []
+        boxes = [strip_box(context, strip) for strip in settings.strips] if shows_strips(context, context.area) else []
         hits = [n for n, (left, bottom, right, top) in enumerate(boxes) if left <= x < right and bottom <= y <= top]
         if not hits:
             return {"PASS_THROUGH"}
@@ -158,7 +160,31 @@ class MOTION_PRIOR_OT_touch_strip(CharacterOperator):
         return (min(start + shift, end), end) if self._moves[0] else (start, max(end + shift, start))
 
 
-CLASSES = (MOTION_PRIOR_MT_strip, MOTION_PRIOR_OT_touch_strip)
+class MOTION_PRIOR_OT_show_strips(Operator):
+    bl_idname, bl_label = "motion_prior.show_strips", "Show Strips in Timeline"
+    bl_description = "Put a Timeline under this view that is high enough to show the strips"
+    bl_options = {"INTERNAL"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return bool(context.area and context.screen and not context.screen.show_fullscreen)
+
+    def execute(self, context: Context) -> Outcome:
+        """Scripts cannot resize an area, so a low Timeline is replaced."""
+        screen, view = context.screen, context.area
+        assert screen and view
+        low = [a for a in screen.areas if a.ui_type == "TIMELINE" and (a.x, a.width) == (view.x, view.width)]
+        bpy.ops.screen.area_split(
+            direction="HORIZONTAL", factor=min((90 if low else 150) * _scale(context) / view.height, 0.4)
+        )
+        screen.areas[-1].ui_type = "TIMELINE"
+        for area in low:
+            with context.temp_override(area=area):
+                bpy.ops.screen.area_close()
+        return {"FINISHED"}
+
+
+CLASSES = (MOTION_PRIOR_MT_strip, MOTION_PRIOR_OT_touch_strip, MOTION_PRIOR_OT_show_strips)
 _GESTURES: tuple[tuple[Any, Any, str], ...] = (
     ("LEFTMOUSE", "DOUBLE_CLICK", "EDIT"),
     ("LEFTMOUSE", "PRESS", "DRAG"),

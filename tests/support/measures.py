@@ -44,12 +44,14 @@ def rest_size(armature):
 
 
 def foot_slide(track, fps=24):
-    """The mean level speed of the ankles while they are within 1 cm of standing height, in m/s for a human."""
+    """The level speed of the ankle or the ball, whichever is stiller, while the ankle is down. In m/s for a human."""
     speeds = []
     for side in SIDES:
         ankle = track[f"{side}_foot"] / size(track)
         low = ankle[:, 2] < np.percentile(ankle[:, 2], 10) + 0.01
-        speeds += list(np.linalg.norm(np.diff(ankle[:, :2], axis=0), axis=1)[low[1:] & low[:-1]] * fps)
+        ball = track.get(f"{side}_toe", track[f"{side}_foot"]) / size(track)
+        moves = np.linalg.norm(np.diff([ankle[:, :2], ball[:, :2]], axis=1), axis=-1).min(0)
+        speeds += list(moves[low[1:] & low[:-1]] * fps)
     assert len(speeds) > 0.1 * len(ankle), "the feet are hardly ever down"
     return float(np.mean(speeds))
 

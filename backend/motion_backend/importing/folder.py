@@ -39,7 +39,7 @@ def import_folder(
     for remark in remarks:
         said[by_key.get(remark.file) or by_key.get(remark.file.rpartition("/")[2], "")].append(remark)
     if strays := sorted({remark.file for remark in said[""]}):
-        warn(f"Captions name {len(strays)} files that are not there, such as {', '.join(strays[:3])}.")
+        warn(f"Warning: captions name files that are not there ({len(strays)}), such as {', '.join(strays[:3])}.")
 
     writer = CorpusWriter()
     for path, name in tqdm(names.items(), "Importing", leave=False, disable=None):

@@ -2,14 +2,8 @@
 
 from pathlib import Path
 
-import charset_normalizer
-
-from blender_motion.core.errors import MotionError
+from bs4.dammit import UnicodeDammit
 
 
 def read_text(path: Path) -> str:
-    if (
-        text := charset_normalizer.from_path(path, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    ) is None:
-        raise MotionError(f"{path.name} is not a text file")
-    return str(text)
+    return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""

@@ -21,12 +21,12 @@ from ..models.prior import Prior
 from .advice import Advisor
 from .control import blending_pins, control_for
 from .double_take import SECOND_TAKE, Scene, double_take, lay_out
-from .floor import on_floor
 from .library import Library
 from .loop import closed_root
 from .noise import noise_for
 from .pace import TRAVEL_SPEED
 from .pair import PairDirector
+from .posture import mended
 from .route import Planner, Route, needs_route, start_of
 from .sampler import Sampler, Schedule
 
@@ -138,7 +138,7 @@ def _result(shot: Shot, prior: Prior, signal: Tensor, route: Route | None) -> Re
         free = closed_root(rows[:, features.ROOT]) if shot.loop else Root.from_channels(rows[:, features.ROOT])
         heading, position = start_of(shot)
         root = free.starting_at(heading + free.headings[0], position)
-    return Result(on_floor(features.decode(rows, root), shot.loop), route.path_distances if route else None)
+    return Result(mended(features.decode(rows, root), shot.loop), route.path_distances if route else None)
 
 
 def _rows(values: Tensor, shot: Shot) -> Array:

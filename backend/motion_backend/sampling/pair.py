@@ -24,10 +24,10 @@ from ..models.commdm import PERSON_GROUPS, PERSON_WIDTH, Pair
 from ..models.prior import Control
 from .control import fragment_rows
 from .double_take import Scene, double_take, lay_out
-from .floor import on_floor
 from .library import Library
 from .noise import noise_for
 from .pace import WALKING_SPEED
+from .posture import mended
 from .route import start_of
 from .sampler import Sampler, Schedule
 from .touches import find_touches
@@ -104,7 +104,7 @@ class PairDirector:
         rows = sample_pair(sampler, pair, replace(shot, prompts=later, fragments=()), given)
         rows = rows[np.arange(shot.frames - approach).clip(max=len(rows) - 1)]
         roots = reconciled_roots(rows, starts, [person.scale for person in people], partner.clearance)
-        takes = [on_floor(features.decode(rows[:, n], person.from_pair(roots[n]))) for n, person in enumerate(people)]
+        takes = [mended(features.decode(rows[:, n], person.from_pair(roots[n]))) for n, person in enumerate(people)]
         touches = tuple(replace(t, start=t.start + approach, stop=t.stop + approach) for t in find_touches(rows))
         if approach:
             walks = self.generate_alone([_walk_up(shot, n, people[n], takes[n], approach) for n in range(2)])

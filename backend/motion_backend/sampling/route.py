@@ -216,8 +216,10 @@ class Planner:
     def _easy_offset(self, target: Target) -> tuple[float, float]:
         ahead, left = _EASY_OFFSETS.get(target.joint, (0.0, 0.0))
         if target.joint.endswith("hand"):
-            share = np.interp(target.positions[0, 2], [0.3, 1.0, 1.4, 1.8], [0.8, 0.9, 1, 0.3])
+            share = np.interp(target.positions[0, 2], [0.3, 0.85, 1.15, 1.4, 1.8], [0.8, 0.7, 0.95, 1, 0.3])
             ahead *= self._shot.arm_scale * float(share)
+        if target.joint == "head":  # a low head is a bowed one
+            ahead = float(np.interp(target.positions[0, 2], [1.1, 1.5], [0.35, 0.03]))
         return ahead, left
 
 

@@ -17,7 +17,7 @@ from .reaching import reaching
 from .trainer import Objective
 
 TEXT_DROPOUT = 0.08  # for classifier-free guidance
-REACHING_SHARE = 0.5  # of the clips with a pinned hand
+REACHING_SHARE = 0.7  # of the clips with a pinned joint
 VELOCITY_FLOOR = 0.6  # under this noise level the flow's loss stops growing, or fine detail would outweigh the action
 
 

@@ -1,0 +1,33 @@
+"""Mends two faults that the capture taught: a trunk that sinks when it lies, and knees that never straighten."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from blender_motion.core import rotations, skeleton
+from blender_motion.core.arrays import Array, envelope, length, smoothstep
+from blender_motion.core.skeleton import JOINT, SIDES, UP
+from blender_motion.core.take import Take
+from blender_motion.retarget.limb import LEG, model_shape
+
+_TRUNK = slice(0, JOINT["head"] + 1)
+STRAIGHTEST = 0.994  # of the leg's length
+MAX_RISE = 0.025  # metres; in the capture a standing knee is bent by 30 degrees, which costs about this much
+
+
+def mended(take: Take, loop: bool = False) -> Take:
+    def above(values: Array, sigma_frames: float) -> Array:
+        return np.full(len(values), values.max()) if loop else envelope(values, sigma_frames)
+
+    depth = np.maximum(skeleton.RADII[_TRUNK] - take.positions[:, _TRUNK, 2], 0).max(1)
+    legs = [(model_shape(side, LEG), [JOINT[f"{side}_{name}"] for name in LEG]) for side in SIDES]
+    spans = [take.positions[:, foot] - take.positions[:, thigh] for _, (thigh, _, foot) in legs]
+    slack = STRAIGHTEST * skeleton.LEG_LENGTH - np.maximum(*map(length, spans))
+    rise = -above(-np.clip(slack, 0, MAX_RISE) * smoothstep((take.hips[:, 2] - 0.65) / 0.12), 5)[:, None] * UP
+    turns = take.world_rotations.copy()
+    for (shape, (thigh, shin, _)), span in zip(legs, spans, strict=True):
+        like = shape.bend(turns[:, thigh], turns[:, shin])
+        bend = shape.reach(span - rise, like)
+        turns[:, thigh] = rotations.between(like.upper, bend.upper) @ turns[:, thigh]
+        turns[:, shin] = rotations.between(like.lower, bend.lower) @ turns[:, shin]
+    return replace(take, world_rotations=turns, hips=take.hips + rise + above(depth, 2)[:, None] * UP)
