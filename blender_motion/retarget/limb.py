@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from ..core import rotations, skeleton
-from ..core.arrays import Array, length, unit
+from ..core.arrays import Array, cross, length, unit
 from ..core.skeleton import JOINT
 
 ARM, LEG = ("upper_arm", "forearm", "hand"), ("thigh", "shin", "foot")
@@ -23,7 +23,7 @@ class Bend:
     @classmethod
     def of(cls, upper: Array, lower: Array, hinge_when_straight: Array) -> "Bend":
         upper, lower = unit(upper), unit(lower)
-        hinge = np.cross(upper, lower)
+        hinge = cross(upper, lower)
         # A joint bent slightly the wrong way must not turn the whole limb round.
         backward = np.minimum(np.einsum("...i,...i", hinge, hinge_when_straight), 0)[..., None]
         return cls(upper, lower, unit(hinge + (0.25 - backward) * hinge_when_straight))
@@ -62,10 +62,10 @@ class Shape:
         a, b, axis = length(self.upper), length(self.lower), unit(span)
         distance = np.clip(length(span), abs(a - b) + 0.02 * self.length, 0.9999 * self.length)[:, None]
         hinge = rotations.rotate(rotations.between(like.upper + like.lower, axis), like.hinge)
-        outward = unit(np.cross(axis, hinge))
+        outward = unit(cross(axis, hinge))
         along = (a * a - b * b + distance**2) / (2 * distance)
         upper = axis * along + outward * np.sqrt(np.maximum(a * a - along**2, 0))
-        return Bend(upper / a, (axis * distance - upper) / b, np.cross(outward, axis))
+        return Bend(upper / a, (axis * distance - upper) / b, cross(outward, axis))
 
 
 @cache
@@ -79,7 +79,7 @@ def rig_shape(side: str, names: tuple[str, ...], points: Array) -> Shape:
     upper, lower = np.diff(points, axis=0)
     model = model_shape(side, names)
     hinge = rotations.between(model.upper, upper) @ model.hinge
-    shown = np.cross(unit(upper), unit(lower))
+    shown = cross(unit(upper), unit(lower))
     if names == ARM and length(shown) > 0.25 and unit(shown) @ hinge > 0:
         hinge = unit(shown)
     return Shape(upper, lower, hinge)

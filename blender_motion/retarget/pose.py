@@ -1,5 +1,6 @@
 """Poses a rig for all frames at once, as Blender would for one: parents, and the constraints that control rigs use."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -32,14 +33,16 @@ class Pose:
     def __init__(self, figure: Figure, placement: Placed) -> None:
         """`placement` is the armature object's."""
         self._figure, self._bones = figure, figure.rig.bones
-        self._placement = placement
+        self._placement, self._held = placement, rotation_part(np.array([bone.basis for bone in self._bones]))
         self._goals: dict[int, tuple[Array, Array | None]] = {}
         self._placed: dict[int, Placed] = {}
+        self._asking: list[int] = []  # the bones being worked out, innermost last
+        self._askers: dict[int, set[int]] = defaultdict(set)
 
     def aim(self, bone: int, turn: Array, head: Array | None = None) -> None:
         """Keys the bone so that it turns so, and goes to `head` if given. A bone that copies a control keys that."""
         self._goals[bone] = (turn, head)
-        self._placed.clear()
+        self._forget(bone)
         for constraint in self._bones[bone].constraints:
             leads = constraint.kind in _COPIES_ROTATION and constraint.influence == 1 and not constraint.local
             if leads and constraint.target not in self._goals:
@@ -58,11 +61,21 @@ class Pose:
     def __getitem__(self, bone: int) -> Placed:
         if bone == OBJECT:
             return self._placement
+        if self._asking:
+            self._askers[bone].add(self._asking[-1])
         if bone not in self._placed:
             # Stands in while the bone is worked out, which ends any cycle among constraints.
             self._placed[bone] = Placed(np.eye(3), self._figure.heads[bone])
+            self._asking.append(bone)
             self._placed[bone] = self._evaluate(bone)
+            self._asking.pop()
         return self._placed[bone]
+
+    def _forget(self, bone: int) -> None:
+        """Drops the bone's placement, and every one that was worked out from it."""
+        self._placed.pop(bone, None)
+        for asker in self._askers.pop(bone, ()):
+            self._forget(asker)
 
     def carried(self, by: int, point: Array) -> Array:
         """Where a point of the rest pose goes when it moves with a bone."""
@@ -70,9 +83,10 @@ class Pose:
         return head + turn @ (point - (0 if by == OBJECT else self._figure.heads[by]))
 
     def basis(self, bone: int) -> Basis:
+        if self._asking:
+            self._askers[bone].add(self._asking[-1])
         if bone not in self._goals:
-            held = self._bones[bone].basis
-            return Basis(rotation_part(held), held[:3, 3] * self._figure.scale)
+            return Basis(self._held[bone], self._bones[bone].basis[:3, 3] * self._figure.scale)
         rest, (turn, head) = self._figure.rest_rotations[bone], self._goals[bone]
         origin, axes = self._origin(bone)
         location = np.zeros(3) if head is None else rotate(inverse(axes), head - origin.head)

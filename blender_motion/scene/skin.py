@@ -8,7 +8,7 @@ from ..core.arrays import Array
 from ..retarget.figure import transformed
 from .arrays import gather
 
-POINTS = 1500
+POINTS = 800
 
 
 def read_skin(armature: Object, index: dict[str, int]) -> tuple[Array, Array]:

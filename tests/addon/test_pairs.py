@@ -65,7 +65,7 @@ def test_they_continue_their_present_animation(mannequin, partner):
 
 
 def test_an_unknown_interaction_is_warned_about(mannequin, partner, caplog):
-    api.generate(mannequin, [Strip("one carries the other piggyback up a ladder", 1, 120)], partner=partner)
+    api.generate(mannequin, [Strip("hug and kiss", 1, 120)], partner=partner)
     assert "for two characters" in caplog.text
 
 

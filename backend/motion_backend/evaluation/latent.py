@@ -21,7 +21,7 @@ HALFWAY = Schedule(steps=4, guidance=1, start=0.25)  # from equal parts of signa
 
 def latent(setting: Setting) -> Table:
     table, library = Table("MoRAE's spaces"), setting.generator.library
-    flow = library.prior("morae")
+    flow = library.load("morae")
     assert isinstance(flow, Morae)
     real = torch.from_numpy(np.stack([features.encode(example.take)[: 2 * FPS] for example in setting.examples])).to(
         library.device
@@ -48,7 +48,7 @@ def latent(setting: Setting) -> Table:
             )
             for n, example in enumerate(setting.examples)
         ]
-        residuals = (torch.stack(Sampler(flow, library.reader("morae")).sample(timelines, HALFWAY)) - signal)[
+        residuals = (torch.stack(Sampler(flow, library.reader("morae", flow.text)).sample(timelines, HALFWAY)) - signal)[
             ..., POSE.start :
         ]
         error = decoded_error(

@@ -8,6 +8,8 @@ from torch import Tensor
 
 from blender_motion.core.errors import MotionError
 
+from .packing import pack_linear_layers
+
 MAX_TOKENS = 48
 
 
@@ -34,6 +36,16 @@ class TextEncoder:
                 ) from error
         self._model = getattr(model, "text_model", model).to(device).eval()
         self._device = device
+        pack_linear_layers(self._model)
+
+    def pieces(self, texts: Sequence[str]) -> list[Tensor]:
+        """Each text's places in the vocabulary."""
+        return [torch.tensor(ids, dtype=torch.long) for ids in self._tokenizer(list(texts), add_special_tokens=False)["input_ids"]]
+
+    @torch.no_grad()
+    def meanings(self, pieces: Tensor) -> Tensor:
+        """(pieces, hidden) unit vectors on the CPU, out of any context."""
+        return torch.nn.functional.normalize(self._model.get_input_embeddings()(pieces.to(self._device)).cpu())
 
     @torch.no_grad()
     def encode(self, texts: Sequence[str]) -> list[Tensor]:

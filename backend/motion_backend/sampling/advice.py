@@ -1,30 +1,54 @@
-"""Tells the user when a prompt will not be understood. It never changes what is generated."""
+"""Tells the user when a prompt will not be understood, by how many of a known command's words it has, or words like them."""
 
 from collections.abc import Sequence
-from functools import cache
-from typing import TypeVar
+from functools import cached_property
+from typing import Generic, TypeVar
 
 import torch
-from torch import Tensor
-from torch.nn import functional as F
+from torch.nn.utils.rnn import pad_sequence
 
 from blender_motion.core.shot import PRIORS, Shot, normal_prompt
 
 from ..data.labels import Action, actions
 from ..data.pairs import Interaction, interactions
-from ..models.text_encoder import MAX_TOKENS
+from ..models.text_encoder import MAX_TOKENS, TextEncoder
 from .library import Library
 
-FAMILIAR = 0.5  # cosine similarity to the nearest command that training used
-FAMILIAR_PAIR = 0.7
+FAMILIAR = 0.62  # the likeness of the nearest command, from 0 to 1
 PIECES_A_WORD = 1.7  # the encoder's vocabulary cuts English words into fewer pieces than this
 
 Known = TypeVar("Known", Action, Interaction)
 
 
+class _Repertoire(Generic[Known]):
+    def __init__(self, known: Sequence[Known], encoder: TextEncoder) -> None:
+        self._owners: list[Known] = [entry for entry in known for _ in entry.commands]
+        self._encoder = encoder
+        pieces = encoder.pieces([command.lstrip("=") for entry in known for command in entry.commands])
+        words, self._commands = pad_sequence(pieces, batch_first=True, padding_value=-1).unique(return_inverse=True)
+        self._words = encoder.meanings(words.clamp(min=0))
+        # A word that many commands have says little. The first "word" is the padding.
+        weights = (len(pieces) / self._commands.flatten().bincount()).log().clamp(min=0).index_fill(0, torch.tensor(0), 0)
+        self._rarity, self._weights = weights, weights[self._commands] / weights[self._commands].sum(1, keepdim=True)
+
+    def nearest(self, text: str) -> tuple[float, list[Known]]:
+        """How well the nearest command is covered, and the nearest entries: those that also cover the text come first."""
+        if not len(pieces := self._encoder.pieces([text])[0][:MAX_TOKENS]):
+            return 0, self._owners
+        to_words = self._words @ self._encoder.meanings(pieces).T
+        best, closest = to_words.max(0)
+        telling = self._rarity[closest] * (best > FAMILIAR)
+        likeness = to_words[self._commands]  # (commands, their words, the text's words)
+        covered = (likeness.amax(2) * self._weights).sum(1)
+        order = (covered + likeness.amax(1) @ telling / (telling.sum() + 1e-6)).topk(24).indices
+        return float(covered.max()), [self._owners[n] for n in order.tolist()]
+
+
 class Advisor:
+    """It never changes what is generated."""
+
     def __init__(self, library: Library) -> None:
-        self._library, self._meanings = library, cache(self._encode_all)
+        self._library = library
 
     def notes(self, shot: Shot) -> tuple[str, ...]:
         prompts = [prompt for prompt in shot.prompts if not prompt.style]  # a style may know words of its own
@@ -32,43 +56,32 @@ class Advisor:
         return tuple(note for text in texts if text and (note := self._note(text, bool(shot.partner))))
 
     def nearest_action(self, text: str) -> Action:
-        return self._ranked(text, actions())[0][1]
+        return self._actions.nearest(text)[1][0]
+
+    @cached_property
+    def _encoder(self) -> TextEncoder:
+        return self._library.encoder(self._library.prior(PRIORS[0]).config.text_encoder)
+
+    @cached_property
+    def _actions(self) -> _Repertoire[Action]:
+        return _Repertoire(actions(), self._encoder)
+
+    @cached_property
+    def _interactions(self) -> _Repertoire[Interaction]:
+        return _Repertoire(interactions(), self._encoder)
 
     def _note(self, text: str, pair: bool) -> str | None:
-        tokens = len(self._library.encode(text))
-        shown = text if len(text) <= 40 else text[:39] + "…"
-        if tokens >= MAX_TOKENS:
+        pieces, shown = len(self._encoder.pieces([text])[0]), text if len(text) <= 40 else text[:39] + "…"
+        if pieces + 2 > MAX_TOKENS:
             return f'"{shown}" is too long, and only its start was read. Use one strip for each action.'
-        ranked: Sequence[tuple[float, Action | Interaction]] = (
-            self._ranked(text, interactions()) if pair else self._ranked(text, actions())
-        )
+        likeness, ranked = (self._interactions if pair else self._actions).nearest(text)
         if not any(letter.isascii() and letter.isalpha() for letter in text):
             fault = "is not English, which is all that the model reads"
-        elif ranked[0][0] >= (FAMILIAR_PAIR if pair else FAMILIAR):
+        elif likeness >= FAMILIAR:
             return None
-        elif (tokens - 2) / len(text.split()) > PIECES_A_WORD or not text.isascii():
+        elif pieces / len(text.split()) > PIECES_A_WORD or not text.isascii():
             fault = "is not understood, and may not be English, which is all that the model reads"
         else:
             fault = f"is far from what the model has learned{' for two characters' * pair}"
-        nearest = list(dict.fromkeys(f'"{known.name}"' for _, known in ranked))[:3]
+        nearest = list(dict.fromkeys(f'"{known.name}"' for known in ranked))[:3]
         return f'"{shown}" {fault}. The nearest that it knows: {", ".join(nearest)}.'
-
-    def _ranked(self, text: str, known: tuple[Known, ...]) -> list[tuple[float, Known]]:
-        owners, meanings = self._meanings(isinstance(known[0], Interaction))
-        likeness, nearest = (meanings @ _meaning(self._library.encode(text))).topk(24)
-        return [(value, known[owners[n]]) for value, n in zip(likeness.tolist(), nearest.tolist(), strict=True)]
-
-    def _encode_all(self, pair: bool) -> tuple[list[int], Tensor]:
-        said = [i.wordings for i in interactions()] if pair else [action.commands for action in actions()]
-        pairs = sorted({(len(text), text.lstrip("="), n) for n, texts in enumerate(said) for text in texts})
-        encoder = self._library.encoder(self._library.prior(PRIORS[0]).config.text_encoder)
-        encoded = [
-            row
-            for n in range(0, len(pairs), 128)
-            for row in encoder.encode([text for _, text, _ in pairs[n : n + 128]])
-        ]
-        return [owner for _, _, owner in pairs], torch.stack([_meaning(tokens) for tokens in encoded])
-
-
-def _meaning(tokens: Tensor) -> Tensor:
-    return F.normalize(tokens[:, : tokens.shape[1] // 2].mean(0), dim=0)

@@ -14,6 +14,7 @@ from ..device import sampling_dtype
 from ..models.commdm import ComMdm, Pair
 from ..models.mdm import Mdm
 from ..models.morae.flow import Morae
+from ..models.packing import pack_linear_layers
 from ..models.prior import Prior
 from ..models.store import fingerprint, folder_of, load_model
 from ..models.style import StyleAdapter
@@ -42,6 +43,7 @@ class Library:
             raise MotionError(
                 "The two-person block was trained on another MDM. Run `motion-backend train --model commdm`."
             )
+        pack_linear_layers(block)
         return Pair(self.prior("mdm"), block)
 
     def encode(self, text: str, prior: str = PRIORS[0]) -> Tensor:
@@ -69,4 +71,5 @@ class Library:
     def _for_sampling(self, name: str) -> Prior:
         prior = self.load(name)
         prior.run_in(sampling_dtype(self.device))
+        pack_linear_layers(prior)
         return prior
