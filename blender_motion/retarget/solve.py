@@ -123,10 +123,11 @@ class _Solver:
             return take
         kept = read_take(self._figure, self._direction.kept)
         turns = rotations.to_vectors(kept.world_rotations @ rotations.inverse(take.world_rotations[self._kept]))
+        # The further the arms and trunk have to go, the longer they get. Legs have their steps to keep.
+        eased, above = self._blended(turns), turns[:, _ABOVE_HIPS]
+        eased[:, _ABOVE_HIPS] = self._blended(above, BLEND_SECONDS * max(1, 1.5 * length(above).max()))
         shift = self._blended(kept.hips - self._heights[self._kept, None] * UP - take.hips[self._kept])
-        return Take(
-            rotations.from_vectors(self._blended(turns)) @ take.world_rotations, take.hips + shift, take.contacts
-        )
+        return Take(rotations.from_vectors(eased) @ take.world_rotations, take.hips + shift, take.contacts)
 
     def _blended(self, at_kept: Array, seconds: float = BLEND_SECONDS) -> Array:
         return spread_smoothly(self._kept, at_kept, self._count, seconds * self._fps)

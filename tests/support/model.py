@@ -24,7 +24,7 @@ def take_of(text, frames, seed=0):
 
 
 def limb_errors(track, take):
-    """Each limb's mean angle from the model's, in degrees, once the two face the same way."""
+    """Each arm's and leg's mean angle from the model's, in degrees, once the two face the same way."""
 
     def heading(left, right):
         return np.angle((left - right)[:, :2].mean(0) @ [1, 1j])
@@ -32,9 +32,11 @@ def limb_errors(track, take):
     model = {name: take.positions[:, index] for name, index in JOINT.items()}
     turn = heading(track["left_thigh"], track["right_thigh"]) - heading(model["left_thigh"], model["right_thigh"])
     matrix = np.array([[np.cos(turn), np.sin(turn), 0], [-np.sin(turn), np.cos(turn), 0], [0, 0, 1]])
-    return {
-        a: measures.angle(track[b] - track[a], (model[b] - model[a]) @ matrix).mean() for a, b in SEGMENTS if b in track
-    }
+    parts = [
+        measures.angle(track[b] - track[a], (model[b] - model[a]) @ matrix).mean() if b in track else np.nan
+        for a, b in SEGMENTS
+    ]
+    return dict(zip((a for a, _ in SEGMENTS[::2]), np.nanmean(np.reshape(parts, (4, 2)), axis=1), strict=True))
 
 
 def settle():

@@ -48,9 +48,9 @@ def latent(setting: Setting) -> Table:
             )
             for n, example in enumerate(setting.examples)
         ]
-        residuals = (torch.stack(Sampler(flow, library.reader("morae", flow.text)).sample(timelines, HALFWAY)) - signal)[
-            ..., POSE.start :
-        ]
+        residuals = (
+            torch.stack(Sampler(flow, library.reader("morae", flow.text)).sample(timelines, HALFWAY)) - signal
+        )[..., POSE.start :]
         error = decoded_error(
             lambda z: flow.decode(torch.cat([signal[..., features.ROOT], z], -1)), signal[..., POSE.start :], residuals
         )

@@ -40,7 +40,10 @@ class TextEncoder:
 
     def pieces(self, texts: Sequence[str]) -> list[Tensor]:
         """Each text's places in the vocabulary."""
-        return [torch.tensor(ids, dtype=torch.long) for ids in self._tokenizer(list(texts), add_special_tokens=False)["input_ids"]]
+        return [
+            torch.tensor(ids, dtype=torch.long)
+            for ids in self._tokenizer(list(texts), add_special_tokens=False)["input_ids"]
+        ]
 
     @torch.no_grad()
     def meanings(self, pieces: Tensor) -> Tensor:

@@ -28,7 +28,9 @@ class _Repertoire(Generic[Known]):
         words, self._commands = pad_sequence(pieces, batch_first=True, padding_value=-1).unique(return_inverse=True)
         self._words = encoder.meanings(words.clamp(min=0))
         # A word that many commands have says little. The first "word" is the padding.
-        weights = (len(pieces) / self._commands.flatten().bincount()).log().clamp(min=0).index_fill(0, torch.tensor(0), 0)
+        weights = (
+            (len(pieces) / self._commands.flatten().bincount()).log().clamp(min=0).index_fill(0, torch.tensor(0), 0)
+        )
         self._rarity, self._weights = weights, weights[self._commands] / weights[self._commands].sum(1, keepdim=True)
 
     def nearest(self, text: str) -> tuple[float, list[Known]]:

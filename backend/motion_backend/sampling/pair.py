@@ -105,7 +105,12 @@ class PairDirector:
         rows = rows[np.arange(shot.frames - approach).clip(max=len(rows) - 1)]
         roots = reconciled_roots(rows, starts, [person.scale for person in people], partner.clearance)
         takes = [mended(features.decode(rows[:, n], person.from_pair(roots[n]))) for n, person in enumerate(people)]
-        touches = tuple(replace(t, start=t.start + approach, stop=t.stop + approach) for t in find_touches(rows))
+        # At one size, since the model does not know that a tall character's hand is higher than a short one's.
+        bodies = [
+            features.decode(rows[:, n], Root(root.headings, root.positions / size)).positions
+            for n, root in enumerate(roots)
+        ]
+        touches = tuple(replace(t, start=t.start + approach, stop=t.stop + approach) for t in find_touches(bodies))
         if approach:
             walks = self.generate_alone([_walk_up(shot, n, people[n], takes[n], approach) for n in range(2)])
             takes = [_joined(walk.take, take, approach) for walk, take in zip(walks, takes, strict=True)]

@@ -8,7 +8,8 @@ from blender_motion.core.arrays import Array, length, runs, sample, smooth, smoo
 from blender_motion.core.path import Path, bridge
 from blender_motion.core.root import Root, direction_of, heading_of, wrapped
 from blender_motion.core.shot import Prompt, Shot, Target
-from blender_motion.core.skeleton import FPS
+from blender_motion.core.skeleton import FEET, FPS
+from blender_motion.core.take import Take
 
 from .pace import TRAVEL_SPEED, Pace
 
@@ -81,9 +82,7 @@ class Planner:
         stops = dict(runs(pinned))
         for frame in sorted(anchors.keys() | stops.keys()):
             if frame in anchors:
-                root = Root.under(anchors[frame].take)
-                speeds = length(np.diff(root.positions, axis=0)) * FPS
-                self._visit(Station(frame, root, at_rest=len(root) > 1 and speeds.max() < TRAVEL_SPEED))
+                self._visit(Station(frame, Root.under(anchors[frame].take), _is_at_rest(anchors[frame].take)))
             else:
                 self._visit(self._station_for_targets(frame, stops[frame]))
         if self._frame < last:
@@ -221,6 +220,15 @@ class Planner:
         if target.joint == "head":  # a low head is a bowed one
             ahead = float(np.interp(target.positions[0, 2], [1.1, 1.5], [0.35, 0.03]))
         return ahead, left
+
+
+def _is_at_rest(take: Take) -> bool:
+    """A single pose has no speed, but nobody passes through one with both feet down and side by side."""
+    root = Root.under(take)
+    if len(take) > 1:
+        return bool(length(np.diff(root.positions, axis=0)).max() * FPS < TRAVEL_SPEED)
+    left, right = take.positions[0, FEET]
+    return bool(max(left[2], right[2]) < 0.13 and abs((left - right) @ direction_of(root.headings[0])) < 0.25)
 
 
 def _at_typed_speeds(free: Root, shot: Shot) -> Root:

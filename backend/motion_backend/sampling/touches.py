@@ -3,32 +3,23 @@
 import numpy as np
 from scipy import ndimage
 
-from blender_motion.core import rotations
 from blender_motion.core.arrays import Array, length, runs
-from blender_motion.core.root import Root
 from blender_motion.core.shot import Touch
 from blender_motion.core.skeleton import JOINT, SIDES
-
-from ..data import features
 
 REACH = {"hand": 0.36, "upper_arm": 0.25}  # metres within which a wrist is meant to be on that joint
 MIN_FRAMES = 4
 
 
-def find_touches(rows: Array) -> list[Touch]:
-    """From (frames, 2, PERSON_WIDTH). A hand is in one touch at a time, and the closest lasting one wins."""
-    seen = rows[:, 0, features.WIDTH :]
-    here = Root(np.zeros(len(rows)), np.zeros((len(rows), 3)))
-    bodies = [features.decode(rows[:, n], here).positions for n in range(2)]
-    turn = rotations.about_z(np.arctan2(seen[:, 3], seen[:, 2]))
-    bodies[1] = rotations.rotate(turn[:, None], bodies[1]) + np.pad(seen[:, None, :2], ((0, 0), (0, 0), (0, 1)))
+def find_touches(bodies: list[Array]) -> list[Touch]:
+    """From each one's (frames, 17, 3) joints. A hand is in one touch at a time, and the closest lasting one wins."""
     candidates = []
     for who, part in ((0, "hand"), (0, "upper_arm"), (1, "upper_arm")):
         for hand, joint in ((f"{own}_hand", f"{other}_{part}") for own in SIDES for other in SIDES):
             gaps = length(bodies[who][:, JOINT[hand]] - bodies[1 - who][:, JOINT[joint]]) / REACH[part]
             for start, stop in runs(ndimage.median_filter(gaps < 1, 5, mode="nearest")):
                 candidates.append((float((gaps[start:stop] - 1).sum()), Touch(who, hand, joint, start, stop)))
-    busy = {(who, f"{side}_hand"): np.zeros(len(rows), bool) for who in range(2) for side in SIDES}
+    busy = {(who, f"{side}_hand"): np.zeros(len(bodies[0]), bool) for who in range(2) for side in SIDES}
     touches = []
     for _, touch in sorted(candidates, key=lambda candidate: candidate[0]):
         hands = [busy[key] for key in ((touch.who, touch.hand), (1 - touch.who, touch.joint)) if key in busy]
