@@ -216,6 +216,14 @@ class _Solver:
         ahead = (ahead + smooth(ahead, self._fps / 2)) / 2
         ankle = self._base(leg) + leg.model.span(bend) + ahead - self._blended(ahead[self._kept])
         contact = take.contacts[:, side] * (take.hips[:, 2] > 0.25)
+        if len(self._kept) and self._count > 1:  # where the body halts on a kept pose, so do the feet
+            halts = self._kept[length(self._root.channels()[self._kept, 1:]) * self._fps / skeleton.FPS < 0.45]
+            contact = np.maximum(
+                contact,
+                spread(
+                    halts, ankle[halts, 2] < self._figure.soles[side].ankle_height + 0.02, self._count, self._fps / 4
+                ),
+            )
         foot = plant(
             ankle,
             take.world_rotations[:, skeleton.FEET[side]],

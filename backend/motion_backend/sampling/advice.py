@@ -1,4 +1,4 @@
-"""Tells the user when a prompt will not be understood, by how many of a known command's words it has, or words like them."""
+"""Tells the user when a prompt will not be understood: when no known command's words, or words like them, are in it."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -34,7 +34,7 @@ class _Repertoire(Generic[Known]):
         self._rarity, self._weights = weights, weights[self._commands] / weights[self._commands].sum(1, keepdim=True)
 
     def nearest(self, text: str) -> tuple[float, list[Known]]:
-        """How well the nearest command is covered, and the nearest entries: those that also cover the text come first."""
+        """How well the nearest command is covered, and the nearest entries, led by those that also cover the text."""
         if not len(pieces := self._encoder.pieces([text])[0][:MAX_TOKENS]):
             return 0, self._owners
         to_words = self._words @ self._encoder.meanings(pieces).T
