@@ -52,10 +52,11 @@ def plant(ankle: Array, turn: Array, contact: Array, sole: Sole, kept: Array, fp
         part for run in runs(_without_flicker(planted, prints, fps)) for part in _split(*run, prints, yaw, kept, fps)
     ]
 
+    stances = _with_time_to_step(stances, prints, kept, fps)
+
     planted, footprints, headings = np.zeros(count, bool), prints * [1, 1, 0], yaw.copy()
     for start, stop in stances:
-        fixed = kept[(kept >= start) & (kept < stop)]
-        frames = fixed if len(fixed) else np.arange(start, stop)
+        frames = _telling(kept, start, stop)
         planted[start:stop] = True
         footprints[start:stop, :2], headings[start:stop] = np.median(prints[frames, :2], axis=0), yaw[frames].mean()
     headings += _beyond(yaw - headings, MAX_TWIST_RADIANS)
@@ -125,7 +126,7 @@ def _split(start: int, stop: int, prints: Array, yaw: Array, kept: Array, fps: f
             length(prints[start:stop, :2] - prints[start, :2]) / MAX_DRIFT + np.abs(yaw[start:stop] - yaw[start]) / 2
             > 1
         )
-        fixed = kept[(kept >= start) & (kept < stop)]
+        fixed = _within(kept, start, stop)
         moved[fixed - start] |= length(prints[fixed, :2] - prints[fixed[:1], :2]) > 0.02
         if not moved.any():
             break
@@ -133,6 +134,30 @@ def _split(start: int, stop: int, prints: Array, yaw: Array, kept: Array, fps: f
         stances.append((start, landing - step))
         start = landing
     return [*stances, (start, stop)]
+
+
+def _with_time_to_step(stances: list[tuple[int, int]], prints: Array, kept: Array, fps: float) -> list[tuple[int, int]]:
+    """The stances, shortened where the foot could not get from one print to the next in the time between."""
+    edges = np.array(stances, int).reshape(-1, 2)
+    places = [np.median(prints[_telling(kept, *stance), :2], axis=0) for stance in stances]
+    for n in range(len(edges) - 1):
+        seconds = min(0.5 * float(length(places[n + 1] - places[n])) ** 0.5, STEP_SECONDS)
+        if (lacking := round(seconds * fps) - (edges[n + 1, 0] - edges[n, 1])) > 0:
+            earliest = max([edges[n, 0] + 1, *_within(kept, *edges[n])]) + 1
+            latest = min([edges[n + 1, 1] - 2, *_within(kept, *edges[n + 1])])
+            early = np.clip(lacking // 2, 0, max(edges[n, 1] - earliest, 0))
+            edges[n, 1] -= early
+            edges[n + 1, 0] += np.clip(lacking - early, 0, max(latest - edges[n + 1, 0], 0))
+    return [(start, stop) for start, stop in edges.tolist()]
+
+
+def _telling(kept: Array, start: int, stop: int) -> Array:
+    """The frames of a stance that decide where its print is."""
+    return fixed if len(fixed := _within(kept, start, stop)) else np.arange(start, stop)
+
+
+def _within(frames: Array, start: int, stop: int) -> Array:
+    return frames[(frames >= start) & (frames < stop)]
 
 
 def _clearance(ankle: Array, planted_frames: Array, fps: float) -> Array:
