@@ -6,11 +6,12 @@ import numpy as np
 import torch
 
 from blender_motion.core import rotations
-from blender_motion.core.arrays import Array
+from blender_motion.core.arrays import Array, smooth
 from blender_motion.core.root import Root
 from blender_motion.core.shot import Fragment, Shot
 from blender_motion.core.skeleton import JOINT
 from blender_motion.core.take import Take
+from blender_motion.retarget.pins import limited
 
 from ..data import features
 from ..data.cleaning import find_contacts
@@ -20,6 +21,7 @@ from .blending import blend
 from .double_take import Layout
 
 PIN_WEIGHT = 1.3
+MAX_AIM_OFF = 0.25  # metres
 
 
 def position_group(joint: str) -> int:
@@ -65,6 +67,16 @@ def blending_pins(layout: Layout, shot: Shot) -> Layout:
             window = replace(window, conditions=blend(unpinned, window.conditions, PIN_WEIGHT))
         windows.append(window)
     return replace(layout, windows=windows)
+
+
+def aimed_off(shot: Shot, trial: Take) -> Shot:
+    """With each target moved against the miss of a trial take. On the same noise the model misses the same way again."""
+    targets = []
+    for target in shot.targets:
+        reached = trial.positions[target.first_frame :][: len(target.positions), JOINT[target.joint]]
+        misses = limited(smooth(target.positions - reached, 3), MAX_AIM_OFF)
+        targets.append(replace(target, positions=target.positions + misses))
+    return replace(shot, targets=tuple(targets))
 
 
 def _within_reach(offsets: Array) -> Array:

@@ -19,7 +19,7 @@ from ..data import features
 from ..device import choose_device, describe
 from ..models.prior import Prior
 from .advice import Advisor
-from .control import blending_pins, control_for
+from .control import aimed_off, blending_pins, control_for
 from .double_take import SECOND_TAKE, Scene, double_take, lay_out
 from .library import Library
 from .loop import closed_root
@@ -86,7 +86,11 @@ class Generator:
         """For shots of one character each, on the same prior and styles."""
         name, library = shots[0].prior, self.library
         prior, routed = library.prior(name), [n for n, shot in enumerate(shots) if needs_route(shot)]
-        steps, steps_done = SKETCH_STEPS * bool(routed) + self.schedule.steps + SECOND_TAKE.steps, 0
+        pinned = [n for n, shot in enumerate(shots) if shot.targets]
+        steps, steps_done = (
+            SKETCH_STEPS * bool(routed) + self.schedule.steps * (1 + bool(pinned)) + SECOND_TAKE.steps,
+            0,
+        )
 
         def on_step() -> None:
             nonlocal steps_done
@@ -107,6 +111,11 @@ class Generator:
             layout = lay_out(routes[n].prompts, shot.frames - shot.loop, shot.loop, prior.config)
             control = control_for(shot, routes[n].root, layout.frames, prior.scaler)
             scenes[n] = Scene(blending_pins(layout, shot), scenes[n].noise, control)
+        for n, trial in zip(pinned, sampler.sample([scenes[n].first_take for n in pinned], self.schedule), strict=True):
+            aimed = aimed_off(shots[n], _result(shots[n], prior, trial, routes[n]).take)
+            scenes[n] = replace(
+                scenes[n], control=control_for(aimed, routes[n].root, scenes[n].layout.frames, prior.scaler)
+            )
         signals = double_take(sampler, scenes, self.schedule, self.both_takes)
         return [_result(shot, prior, signals[n], routes.get(n)) for n, shot in enumerate(shots)]
 
