@@ -67,7 +67,7 @@ def through_operator(request: Request) -> list[float]:
     settings = settings_of(request.armature)
     settings.strips.clear()
     for strip in request.strips:
-        settings.add_strip(strip.prompt, strip.start, strip.end)
+        settings.add_strip(strip.prompt, strip.start, strip.end).locked = strip.locked
     settings.path, settings.seed = request.path, request.seed
     assert bpy.context.view_layer
     bpy.context.view_layer.objects.active = request.armature
@@ -112,7 +112,7 @@ def main() -> None:
             times[feature] = [median_seconds(prepared, through_api, feature, seconds) for seconds in SECONDS]
             print(row(feature, times[feature]), flush=True)
     print("\n" + row("10 s, ms", ["read", "sample and retarget", "write", "operator", "longest block"], header=True))
-    for feature in ("path", "Rigify on a path"):
+    for feature in ("path", "redo", "Rigify on a path"):
         print(row(feature, medians(feature, in_stages) + medians(feature, through_operator)))
     print(f"\nTwo strips on a path in 10 s: {baseline / times['path'][1]:.0f} times the baseline's speed")
     print(f"Peak memory: {in_backend.megabytes} MB in the backend, {in_blender.megabytes} MB in Blender")

@@ -102,7 +102,8 @@ def tick() -> float | None:
         _live.clear()
         return None
     try:
-        _live[0].follow(armature, time.monotonic())
+        if not bpy.app.is_job_running("RENDER"):
+            _live[0].follow(armature, time.monotonic())
     except MotionError as error:
         session.error, session.notes = str(error), ()
         redraw()

@@ -66,7 +66,8 @@ session = Session()
 def poll() -> float | None:
     """Finishes the task when its work is done. Returns the seconds until the next call, or None when idle."""
     task = session.task
-    if task and task.work.done:
+    # A render reads the scene from another thread.
+    if task and task.work.done and not bpy.app.is_job_running("RENDER"):
         session.task = None
         try:
             task.finish()

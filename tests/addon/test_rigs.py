@@ -10,18 +10,9 @@ from mathutils import Euler
 from blender_motion import api
 from blender_motion.api import Strip
 from tests.support import measures, model, rigs, scenes
-from tests.support.shared import shared
+from tests.support.shared import REAL_RIGS, shared
 
 FRAMES = range(1, 73)
-REAL = [
-    "quaternius_ue.glb",
-    "rocketbox_biped.fbx",
-    "kaykit_mage.glb",
-    "RobotExpressive.glb",
-    "CesiumMan.glb",
-    "RiggedFigure.glb",
-    "makehuman.bvh",
-]
 
 
 def walk(armature, **options):
@@ -63,7 +54,7 @@ def test_every_family_maps_and_walks_whatever_its_names_say(names):
     assert armature.data.bones.keys() == before
 
 
-@pytest.mark.parametrize("file", REAL)
+@pytest.mark.parametrize("file", REAL_RIGS)
 def test_real_rigs(file):
     armature = scenes.import_rig(shared("rigs", file))
     right = json.loads(shared("rigs", "bones.json").read_text())[file]

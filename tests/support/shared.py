@@ -5,6 +5,16 @@ from pathlib import Path
 
 import pytest
 
+REAL_RIGS = [
+    "quaternius_ue.glb",
+    "rocketbox_biped.fbx",
+    "kaykit_mage.glb",
+    "RobotExpressive.glb",
+    "CesiumMan.glb",
+    "RiggedFigure.glb",
+    "makehuman.bvh",
+]
+
 
 def shared(*parts):
     """A file among the optional test data that MOTION_PRIOR_SHARED points to."""

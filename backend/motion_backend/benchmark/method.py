@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 def fresh_text(pair: bool = False) -> str:
     action = f"two people {random.choice(_MEETINGS)}" if pair else f"a person {random.choice(_GAITS)}"
-    return f"{action} in scene {random.randrange(10**5)}"
+    return f"{action} in scene {random.randrange(10**4)}"
 
 
 def winding_path(seconds: float) -> Array:
