@@ -14,7 +14,7 @@ MAX_PROMPTS = 1000
 MAX_PROMPT_CHARACTERS = 10_000
 MAX_WEIGHT = 10
 MAX_SPEED = 12.0  # m/s
-PRIORS = ("mdm", "morae")  # the first is the default
+PRIORS = ("morae", "mdm")  # the first is the default
 PIN_JOINTS = ("left_hand", "right_hand", "left_foot", "right_foot", "head", "hips")
 
 

@@ -62,7 +62,23 @@ def test_a_walk_on_every_rig(name):
 
 @PRIORS
 def test_a_minute_of_mixed_strips(mannequin, prior):
-    prompts = ["walk", "run", "crawl", "idle", "jump", "wave", "walk backwards", "sit down", "walk", "kick", "dance", "strafe left", "bow", "jog", "raise both arms"]
+    prompts = [
+        "walk",
+        "run",
+        "crawl",
+        "idle",
+        "jump",
+        "wave",
+        "walk backwards",
+        "sit down",
+        "walk",
+        "kick",
+        "dance",
+        "strafe left",
+        "bow",
+        "jog",
+        "raise both arms",
+    ]
     strips, done, ratios = [Strip(text, 96 * n + 1, 96 * n + 96) for n, text in enumerate(prompts)], [], []
     for seed in range(10, 14):
         api.generate(mannequin, strips, seed=seed, prior=prior)

@@ -19,6 +19,7 @@ from ..models.prior import Control
 from ..models.scaler import Scaler
 from .blending import blend
 from .double_take import Layout
+from .route import Route
 
 PIN_WEIGHT = 1.3
 MAX_AIM_OFF = 0.25  # metres
@@ -28,15 +29,15 @@ def position_group(joint: str) -> int:
     return features.HIPS_GROUP if joint == "hips" else int(features.END_GROUPS[features.END_JOINTS.index(JOINT[joint])])
 
 
-def control_for(shot: Shot, root: Root | None, frames: int, scaler: Scaler) -> Control:
-    """Without a root only what does not depend on place is given: the fragments' poses and velocities."""
-    size = max(frames, shot.frames)
+def control_for(shot: Shot, route: Route | None, frames: int, scaler: Scaler) -> Control:
+    """Without a route only what does not depend on place is given: the fragments' poses and velocities."""
+    size, root = max(frames, shot.frames), route.root if route else None
     values, known = np.zeros((size, features.WIDTH), np.float32), np.zeros((size, features.GROUPS), bool)
     for fragment in shot.fragments:
         placed = root[fragment.frames] if root is not None and fragment.anchored else None
         values[fragment.frames], known[fragment.frames] = fragment_rows(fragment.take, placed), _known_groups(fragment)
-    if root is not None:
-        values[:, features.ROOT] = np.pad(root.channels(), ((0, size - len(root)), (0, 0)), "edge")
+    if route and root:
+        values[:, features.ROOT] = np.pad(root.channels() + route.sway, ((0, size - len(root)), (0, 0)), "edge")
         known[:, features.ROOT_GROUP] = True
         for target in shot.targets:
             during = slice(target.first_frame, target.first_frame + len(target.positions))
@@ -70,7 +71,7 @@ def blending_pins(layout: Layout, shot: Shot) -> Layout:
 
 
 def aimed_off(shot: Shot, trial: Take) -> Shot:
-    """With each target moved against the miss of a trial take. On the same noise the model misses the same way again."""
+    """With each target moved against the miss of a trial take. On the same noise the model misses alike again."""
     targets = []
     for target in shot.targets:
         reached = trial.positions[target.first_frame :][: len(target.positions), JOINT[target.joint]]

@@ -23,7 +23,7 @@ HANDSHAKE_FRAMES = 24
 BLEND_FRAMES = 12
 CONTEXT_FRAMES = 18
 HARD_MASK, SOFT_MASK = 0.85, 0.1
-SECOND_TAKE = Schedule(steps=3, guidance=1.0, start=0.5)
+SECOND_TAKE = Schedule(steps=2, guidance=1.0, start=0.5)
 MIN_WINDOW_FRAMES = 24
 
 

@@ -30,7 +30,7 @@ from .posture import mended
 from .route import Planner, Route, needs_route, start_of
 from .sampler import Sampler, Schedule
 
-SKETCH_STEPS = 2  # for the take from which only pace and facing are read
+SKETCH_STEPS = 3  # for the take from which only pace, facing and rhythm are read
 FRAMES_AT_ONCE = 16_384  # short shots are batched up to this many
 
 Report = Callable[[float], None]  # is told the share that is done, and may raise to cancel
@@ -109,13 +109,11 @@ class Generator:
             channels = sketch[:, features.ROOT] * prior.scaler.scale[features.ROOT] + prior.scaler.mean[features.ROOT]
             routes[n] = Planner(shot, Root.from_channels(_rows(channels, shot))).plan()
             layout = lay_out(routes[n].prompts, shot.frames - shot.loop, shot.loop, prior.config)
-            control = control_for(shot, routes[n].root, layout.frames, prior.scaler)
+            control = control_for(shot, routes[n], layout.frames, prior.scaler)
             scenes[n] = Scene(blending_pins(layout, shot), scenes[n].noise, control)
         for n, trial in zip(pinned, sampler.sample([scenes[n].first_take for n in pinned], self.schedule), strict=True):
             aimed = aimed_off(shots[n], _result(shots[n], prior, trial, routes[n]).take)
-            scenes[n] = replace(
-                scenes[n], control=control_for(aimed, routes[n].root, scenes[n].layout.frames, prior.scaler)
-            )
+            scenes[n] = replace(scenes[n], control=control_for(aimed, routes[n], scenes[n].layout.frames, prior.scaler))
         signals = double_take(sampler, scenes, self.schedule, self.both_takes)
         return [_result(shot, prior, signals[n], routes.get(n)) for n, shot in enumerate(shots)]
 

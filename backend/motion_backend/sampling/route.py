@@ -16,6 +16,7 @@ from .pace import TRAVEL_SPEED, Pace
 DETOUR = 0.35  # metres: a longer miss is walked, not leaned
 SETTLE_FRAMES = 20
 WALK = "walk"
+STRIDE_SIGMA_FRAMES = 8
 # How far ahead of the root a pinned joint sits easily, and how far to its left.
 _EASY_OFFSETS = {
     "left_hand": (0.42, 0.15),
@@ -37,6 +38,9 @@ class Station:
 @dataclass(frozen=True)
 class Route:
     root: Root
+    # (frames, 3) what the steps add to the root's channels. The model reads its gait's rhythm from that, and on a
+    # perfectly even root it would stumble.
+    sway: Array
     path_distances: Array | None
     prompts: tuple[Prompt, ...]  # the shot's, and walking wherever the body has to travel and they do not
 
@@ -61,6 +65,7 @@ class Planner:
 
     def __init__(self, shot: Shot, free: Root) -> None:
         self._shot, self._pace = shot, Pace.read(free, shot.prompts)
+        self._sway = free.channels() - smooth(free.channels(), STRIDE_SIGMA_FRAMES)
         self._free = _at_typed_speeds(free, shot)
         self._path = None if shot.path is None else Path(shot.path * [1, 1, 0])
         self._headings, self._positions = np.zeros(len(free)), np.zeros((len(free), 3))
@@ -95,7 +100,7 @@ class Planner:
                 (np.arange(last + 1) - last) / min(last, FPS) + 1
             )
         root = Root(smooth(headings, 4, keep_slope=True), smooth(self._positions, 2, keep_slope=True))
-        return Route(root, self._distances if self._path else None, tuple(self._prompts))
+        return Route(root, self._sway, self._distances if self._path else None, tuple(self._prompts))
 
     def _visit(self, station: Station) -> None:
         frame, goal = station.first_frame, station.root

@@ -53,7 +53,7 @@ class Timeline:
 
 @dataclass(frozen=True)
 class Schedule:
-    steps: int = 6
+    steps: int = 4
     guidance: float = 2.5
     unguided_below: float = 0.6  # the noise level under which the text no longer changes the action
     start: float = 1.0  # the share of the way to pure noise
