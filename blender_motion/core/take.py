@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from . import rotations, skeleton
-from .arrays import Array, sample
+from .arrays import Array, length, sample
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,10 @@ class Take:
     def positions(self) -> Array:
         """(frames, 17, 3)"""
         return skeleton.joint_positions(self.world_rotations, self.hips)
+
+    def jerks(self) -> Array:
+        """(frames - 3,) the joints' mean, in m/s^3."""
+        return length(np.diff(self.positions, 3, axis=0)).mean(1) * skeleton.FPS**3
 
     def resampled(self, frames: Array) -> "Take":
         """The motion at fractional frames."""

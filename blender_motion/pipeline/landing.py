@@ -103,6 +103,8 @@ def _landing(plan: Plan, staged: _Staged, solution: Solution, notes: tuple[str, 
 def _on_path(plan: Plan, path: Path, direction: Direction, distances: Array) -> Direction:
     if np.ptp(path.points[:, 2]) > 1e-3:
         direction = replace(direction, ground=Ground(path, distances))
+    if not plan.shot.loop:
+        direction = replace(direction, line=path.at(distances))
     last = plan.clock.last - plan.clock.origin
     end_is_free = plan.kept is None or plan.kept.frames[-1] < last - 1.5 * plan.clock.fps
     if end_is_free and not plan.shot.loop and abs(distances[last] - path.length) < 0.1:

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from ..core import rotations, skeleton
-from ..core.arrays import Array, cross, length, unit
+from ..core.arrays import Array, cross, dot, length, smoothstep, unit
 from ..core.skeleton import JOINT
 
 ARM, LEG = ("upper_arm", "forearm", "hand"), ("thigh", "shin", "foot")
@@ -25,8 +25,9 @@ class Bend:
         upper, lower = unit(upper), unit(lower)
         hinge = cross(upper, lower)
         # A joint bent slightly the wrong way must not turn the whole limb round.
-        backward = np.minimum(np.einsum("...i,...i", hinge, hinge_when_straight), 0)[..., None]
-        return cls(upper, lower, unit(hinge + (0.25 - backward) * hinge_when_straight))
+        backward = np.minimum(dot(hinge, hinge_when_straight), 0)[..., None]
+        doubt = smoothstep((dot(upper, lower) - 0.6) / 0.35) + smoothstep((-dot(upper, lower) - 0.9) / 0.1)
+        return cls(upper, lower, unit(hinge + (0.25 - backward) * doubt[..., None] * hinge_when_straight))
 
 
 @dataclass(frozen=True)

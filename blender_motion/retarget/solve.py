@@ -40,6 +40,7 @@ class Direction:
     pins: tuple[Pin, ...] = ()
     ground: Ground | None = None
     arrival: tuple[int, Array] | None = None  # a frame, and the point that the hips are over then
+    line: Array | None = None  # (frames, 3) the points of the path that the hips should be over
     part: tuple[str, Snapshots] | None = None  # the only part to key, and every frame of the rig under it
 
 
@@ -203,6 +204,9 @@ class _Solver:
         return limb.model.bend(*(self._rotations[:, JOINT[name]] for name in limb.joints[:2]))
 
     def _arrive(self) -> None:
+        if self._direction.line is not None:  # a wide or tall pelvis sways further from the path than the model's
+            nearer = limited(0.3 * (self._direction.line - self._joint("hips")) * [1, 1, 0], 0.015)
+            self._shift(nearer - self._blended(nearer[self._kept]))
         if self._direction.arrival:
             frame, point = self._direction.arrival
             miss = (point - self._joint("hips")[frame]) * [1, 1, 0]
@@ -211,9 +215,9 @@ class _Solver:
 
     def _planted_foot(self, side: int, bend: Bend) -> Foot:
         leg, take = self._figure.legs[side], self._take
-        # The stride is mostly the model's. Where it lies under the body follows from the rig's own thigh and shin.
+        # Between the model's stride, and the one that the rig's own thigh and shin would make.
         ahead = (leg.shape.span(bend) - leg.model.span(bend)) * [1, 1, 0]
-        ahead = (ahead + smooth(ahead, self._fps / 2)) / 2
+        ahead = 0.75 * ahead + 0.25 * smooth(ahead, self._fps / 2)
         ankle = self._base(leg) + leg.model.span(bend) + ahead - self._blended(ahead[self._kept])
         contact = take.contacts[:, side] * (take.hips[:, 2] > 0.25)
         if len(self._kept) and self._count > 1:  # where the body halts on a kept pose, so do the feet

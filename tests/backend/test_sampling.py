@@ -10,6 +10,7 @@ from blender_motion.core import suggestions
 from blender_motion.core.errors import MotionError
 from blender_motion.core.shot import PRIORS, Partner, Prompt, Shot, Target
 from blender_motion.core.skeleton import JOINT
+from motion_backend.data.body import Body
 from motion_backend.device import choose_device
 from motion_backend.models.prior import Control, PriorConfig
 from motion_backend.sampling.blending import Condition, blend, guided
@@ -101,3 +102,17 @@ def test_no_suggested_prompt_is_warned_about(generator):
 def test_a_missing_gpu_is_named():
     with pytest.raises(MotionError, match="no cuda device"):
         choose_device("cuda")
+
+
+@pytest.mark.parametrize("prior", PRIORS)
+def test_a_walk_keeps_its_rhythm_on_a_curve(generator, prior):
+    y = np.linspace(0, 7, 80)
+    shots = [
+        Shot((Prompt("walk", 0, 7),), seed, prior, np.column_stack([np.sin(y * 0.9), -y, 0 * y])) for seed in range(12)
+    ]
+    short = 0
+    for result in generator.generate(shots):
+        lead = np.diff(Body(result.take).feet[..., 1])[:, 0]
+        steps = [np.abs(part).max() for part in np.split(lead, np.flatnonzero(np.diff(np.sign(lead))) + 1)[1:-1]]
+        short += min(steps) < 0.6 * np.median(steps)
+    assert short <= 2

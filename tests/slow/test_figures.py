@@ -17,7 +17,7 @@ from motion_backend.data.body import Body
 from motion_backend.data.cleaning import clean
 from motion_backend.data.corpus import read_corpus
 from motion_backend.evaluation.behaviours import BEHAVIOURS
-from motion_backend.evaluation.metrics import jerks, nearest_clip_distances
+from motion_backend.evaluation.metrics import nearest_clip_distances
 from tests.support import measures, model, rigs, scenes
 from tests.support.shared import REAL_RIGS, shared
 
@@ -77,14 +77,14 @@ def test_a_minute_of_mixed_strips(mannequin, prior):
         "strafe left",
         "bow",
         "jog",
-        "raise both arms",
+        "clap",
     ]
     strips, done, ratios = [Strip(text, 96 * n + 1, 96 * n + 96) for n, text in enumerate(prompts)], [], []
     for seed in range(10, 14):
         api.generate(mannequin, strips, seed=seed, prior=prior)
         take = played(mannequin, 1440)
         done.append(np.mean([bool(CHECKS[s.prompt](Body(take[s.start + 11 : s.end - 12]))) for s in strips]))
-        jerk = jerks(take)
+        jerk = take.jerks()
         ratios.append(
             [
                 jerk[at - 13 : at + 11].max() / max(jerk[at - 85 : at - 13].max(), jerk[at + 11 : at + 83].max())
@@ -103,7 +103,7 @@ def test_the_seams_of_loops(mannequin, prior):
     ratios = []
     for seed, text in enumerate(["walk", "run", "idle", "sneak", "dance", "wave", "jog", "march"] * 2):
         api.generate(mannequin, [Strip(text, 1, 72)], seed=seed, prior=prior, loop=True)
-        jerk = jerks(played(mannequin, 150))
+        jerk = played(mannequin, 150).jerks()
         ratios.append(jerk[65:77].mean() / jerk[5:65].mean())
     print(f"\n{prior}: a seam's jerk over the rest: median {np.median(ratios):.2f}, worst {max(ratios):.2f}")
     assert np.median(ratios) <= 1.2

@@ -33,11 +33,6 @@ def diversity(motions: Array) -> float:
     return float(pdist(motions).mean())
 
 
-def jerks(take: Take) -> Array:
-    """(frames - 3,) the joints' mean, in m/s^3."""
-    return length(np.diff(take.positions, 3, axis=0)).mean(1) * FPS**3
-
-
 def foot_skate(takes: Sequence[Take]) -> float:
     """The mean level speed in m/s of the stiller foot's heel or ball, while one is within 3 cm of the floor."""
     speeds = []

@@ -85,5 +85,5 @@ class Setting:
             "Matching": float(length(motions - self.captions).mean()),
             "Diversity": metrics.diversity(motions),
             "Skate cm/s": 100 * metrics.foot_skate(takes),
-            "Jerk m/s³": float(np.mean([metrics.jerks(take).mean() for take in takes])),
+            "Jerk m/s³": float(np.mean([take.jerks().mean() for take in takes])),
         }, motions

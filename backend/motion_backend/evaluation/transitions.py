@@ -10,6 +10,7 @@ from .setting import Setting
 from .table import Table
 
 SECONDS, STRIPS = 4, 8
+_STAGES = {"first take": (False, False), "both takes": (True, False), "both takes, eased": (True, True)}
 
 
 def transitions(setting: Setting) -> Table:
@@ -18,8 +19,8 @@ def transitions(setting: Setting) -> Table:
         [example.take[len(example.take) // 2 - FPS :][: 2 * FPS] for example in examples]
     )
     rows = [examples[start : start + STRIPS] for start in range(0, min(len(examples), 24 * STRIPS) - 1, STRIPS)]
-    for prior, seed, both in (
-        (prior, seed, both) for prior in setting.priors for seed in setting.seeds for both in (False, True)
+    for prior, seed, stage in (
+        (prior, seed, stage) for prior in setting.priors for seed in setting.seeds for stage in _STAGES
     ):
         shots = [
             Shot(
@@ -29,18 +30,18 @@ def transitions(setting: Setting) -> Table:
             )
             for number, row in enumerate(rows)
         ]
-        generator.both_takes = both
+        generator.both_takes, generator.eases_joins = _STAGES[stage]
         joins, peaks = [], []
         for shot, result in zip(shots, generator.generate(shots), strict=True):
             for frame in (prompt.frames.start for prompt in shot.prompts[1:]):
                 joins.append(result.take[frame - FPS : frame + FPS])
-                peaks.append(metrics.jerks(joins[-1][FPS // 2 : -FPS // 2]).max())
+                peaks.append(joins[-1][FPS // 2 : -FPS // 2].jerks().max())
         figures = {
             "FID": metrics.fid(setting.evaluator.embed_takes(joins), real),
             "Peak jerk m/s³": float(np.mean(peaks)),
         }
         table.add(
-            f"{prior}, {'both takes' if both else 'first take'}",
+            f"{prior}, {stage}",
             figures | {"Skate cm/s": 100 * metrics.foot_skate(joins)},
         )
     return table

@@ -21,6 +21,7 @@ from ..models.prior import Prior
 from .advice import Advisor
 from .control import aimed_off, blending_pins, control_for
 from .double_take import SECOND_TAKE, Scene, double_take, lay_out
+from .joins import eased
 from .library import Library
 from .loop import closed_root
 from .noise import noise_for
@@ -40,7 +41,7 @@ class Generator:
     def __init__(self, device: torch.device, weights: Path | None = None) -> None:
         self.library, self.device_name = Library(device, weights), describe(device)
         self.advisor = Advisor(self.library)
-        self.schedule, self.both_takes = Schedule(), True
+        self.schedule, self.both_takes, self.eases_joins = Schedule(), True, True
 
     @classmethod
     def on(cls, device_name: str, weights: Path | None = None) -> "Generator":
@@ -115,7 +116,8 @@ class Generator:
             aimed = aimed_off(shots[n], _result(shots[n], prior, trial, routes[n]).take)
             scenes[n] = replace(scenes[n], control=control_for(aimed, routes[n], scenes[n].layout.frames, prior.scaler))
         signals = double_take(sampler, scenes, self.schedule, self.both_takes)
-        return [_result(shot, prior, signals[n], routes.get(n)) for n, shot in enumerate(shots)]
+        joins = [scene.layout.handshakes * self.eases_joins for scene in scenes]
+        return [_result(shot, prior, signals[n], routes.get(n), joins[n]) for n, shot in enumerate(shots)]
 
 
 def _groups(shots: Sequence[Shot]) -> Iterator[list[int]]:
@@ -137,8 +139,11 @@ def _scene(shot: Shot, prior: Prior) -> Scene:
     return Scene(layout, noise, control_for(shot, None, layout.frames, prior.scaler))
 
 
-def _result(shot: Shot, prior: Prior, signal: Tensor, route: Route | None) -> Result:
+def _result(
+    shot: Shot, prior: Prior, signal: Tensor, route: Route | None, joins: Sequence[tuple[int, int]] = ()
+) -> Result:
     rows = _rows(prior.scaler.denormalise(prior.decode(signal[None], shot.loop)[0]), shot)
+    rows = eased(rows, joins)
     if route:
         root = route.root
     else:
