@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from ..core import rotations, skeleton
-from ..core.arrays import Array, cross, dot, length, smoothstep, unit
+from ..core.arrays import Array, cross, dot, length, unit
 from ..core.skeleton import JOINT
 
 ARM, LEG = ("upper_arm", "forearm", "hand"), ("thigh", "shin", "foot")
@@ -26,8 +26,7 @@ class Bend:
         hinge = cross(upper, lower)
         # A joint bent slightly the wrong way must not turn the whole limb round.
         backward = np.minimum(dot(hinge, hinge_when_straight), 0)[..., None]
-        doubt = smoothstep((dot(upper, lower) - 0.6) / 0.35) + smoothstep((-dot(upper, lower) - 0.9) / 0.1)
-        return cls(upper, lower, unit(hinge + (0.25 - backward) * doubt[..., None] * hinge_when_straight))
+        return cls(upper, lower, unit(hinge + (0.25 - backward) * hinge_when_straight))
 
 
 @dataclass(frozen=True)
@@ -62,11 +61,15 @@ class Shape:
         """The bend that covers `span`, or comes nearest without stretching, and that bends the way `like` does."""
         a, b, axis = length(self.upper), length(self.lower), unit(span)
         distance = np.clip(length(span), abs(a - b) + 0.02 * self.length, 0.9999 * self.length)[:, None]
-        hinge = rotations.rotate(rotations.between(like.upper + like.lower, axis), like.hinge)
-        outward = unit(cross(axis, hinge))
+        swing = rotations.between(self.span(like), axis)
+        hinge, middle = rotations.rotate(swing, like.hinge), rotations.rotate(swing, like.upper * a)
         along = (a * a - b * b + distance**2) / (2 * distance)
-        upper = axis * along + outward * np.sqrt(np.maximum(a * a - along**2, 0))
-        return Bend(upper / a, (axis * distance - upper) / b, cross(outward, axis))
+        height = np.sqrt(np.maximum(a * a - along**2, 0))
+        # The middle joint stays on its side, even the wrong one. What it has to bend further goes by the hinge.
+        aside = middle - axis * dot(middle, axis)[:, None]
+        outward = unit(aside + (3 * np.maximum(height - length(aside)[:, None], 0) + 1e-6) * unit(cross(axis, hinge)))
+        upper = axis * along + outward * height
+        return Bend.of(upper, axis * distance - upper, hinge)
 
 
 @cache
