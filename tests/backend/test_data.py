@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from blender_motion.core import skeleton
 from blender_motion.core.root import Root
 from motion_backend.data import features, wording
 from motion_backend.data.cleaning import clean
@@ -29,6 +30,24 @@ def test_cleaning_levels_the_floor_and_cuts_out_a_glitch(make):
     assert len(pieces) == 2
     assert pieces[0].take.hips[:, 2].mean() == pytest.approx(take.hips[:, 2].mean(), abs=0.03)
     assert not clean([Trial("1_1", "climb stairs", take, ())])
+
+
+def test_cleaning_turns_a_reversed_elbow_round(make):
+    take, elbow = make("run"), skeleton.JOINT["left_forearm"]
+    local = skeleton.to_local(take.world_rotations)
+    local[:, elbow] *= np.outer([1, -1, -1], [1, -1, -1])
+    good, mended = (
+        clean([Trial("1_1", "run", replace(take, world_rotations=r), ())])[0]
+        for r in (take.world_rotations, skeleton.to_world(local))
+    )
+    assert np.allclose(mended.take.world_rotations, good.take.world_rotations, atol=1e-6)
+
+
+@pytest.mark.parametrize("prompt", ["kick", "sprint", "boxing", "wave"])
+def test_the_shipped_prior_bends_no_elbow_backward(make, prompt):
+    local = skeleton.to_local(make(prompt).world_rotations)
+    for elbow in (skeleton.JOINT["left_forearm"], skeleton.JOINT["right_forearm"]):
+        assert (local[:, elbow] @ skeleton.OFFSETS[elbow] @ skeleton.FORWARD).mean() > 0
 
 
 def test_labels_come_from_the_motion_and_not_from_the_title(make):

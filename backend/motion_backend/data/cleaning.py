@@ -1,4 +1,4 @@
-"""Mends the capture's flaws: glitches, uneven floors, each subject's pitch bias and sliding feet."""
+"""Mends the capture's flaws: glitches, reversed elbows, uneven floors, each subject's pitch bias and sliding feet."""
 
 import re
 from collections import defaultdict
@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from blender_motion.core import rotations, skeleton
-from blender_motion.core.arrays import Array, length, runs, smooth
+from blender_motion.core.arrays import Array, length, runs, smooth, unit
 from blender_motion.core.skeleton import FEET, FPS, JOINT, UP
 from blender_motion.core.take import Take
 
@@ -28,7 +28,9 @@ def clean(trials: list[Trial]) -> list[Trial]:
     by_subject: dict[str, list[Trial]] = defaultdict(list)
     for trial in trials:
         if not _UNUSABLE.search(trial.description):
-            by_subject[trial.subject] += _split(trial, _is_continuous(trial.take))
+            by_subject[trial.subject] += _split(
+                replace(trial, take=_with_true_elbows(trial.take)), _is_continuous(trial.take)
+            )
     cleaned = []
     for pieces in filter(None, by_subject.values()):
         correction = _pitch_correction([piece.take for piece in pieces])
@@ -61,6 +63,15 @@ def find_contacts(take: Take) -> Array:
 
 def _split(trial: Trial, good: Array) -> list[Trial]:
     return [trial.cut(start, stop) for start, stop in runs(good) if stop - start >= MIN_FRAMES]
+
+
+def _with_true_elbows(take: Take) -> Take:
+    """In about one trial in thirty an elbow bends backward throughout, as if its axis had been turned round the arm."""
+    local, half_turn = skeleton.to_local(take.world_rotations), np.diag([1.0, -1, -1])
+    for elbow in (JOINT["left_forearm"], JOINT["right_forearm"]):
+        if (local[:, elbow] @ unit(skeleton.OFFSETS[elbow]) @ skeleton.FORWARD).mean() < -0.15:
+            local[:, elbow] = half_turn @ local[:, elbow] @ half_turn
+    return replace(take, world_rotations=skeleton.to_world(local))
 
 
 def _is_continuous(take: Take) -> Array:
