@@ -10,7 +10,7 @@ ACTIONS = (
     *("left kick", "right kick", "punch", "boxing", "throw", "dance"),
 )
 INTERACTIONS = (
-    *("shake hands", "high five", "dance together", "one pulls the other up", "one pulls the other along", "talk"),
+    *("shake hands", "dance together", "one pulls the other up", "one pulls the other along", "talk"),
     *("argue", "walk side by side", "walk hand in hand", "walk arm in arm", "march together"),
     *("one puts a hand on the other's shoulder", "do jumping jacks together", "squat in turn", "play catch"),
 )

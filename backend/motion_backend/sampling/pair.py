@@ -32,7 +32,7 @@ from .route import start_of
 from .sampler import Sampler, Schedule
 from .touches import find_touches
 
-SCHEDULE = Schedule(steps=6, guidance=1.5)
+SCHEDULE = Schedule(steps=8, guidance=2.5)
 NEAR = 2.0  # metres: no pair in the corpus starts much further apart
 HURRYING_SPEED, TURNING_SPEED = 2.6, 2.5  # m/s and rad/s
 APPROACH_SHARE = 0.65  # of the first strip, at most
@@ -140,7 +140,9 @@ def pair_rows(takes: list[Take], roots: list[Root], size: float) -> Array:
 
 def reconciled_roots(rows: Array, starts: list[Root], scales: list[float], clearance: float) -> list[Root]:
     """Both roots from their own velocities, then drawn smoothly to the generated placement and kept apart."""
-    roots, easing = [], smoothstep(np.arange(len(rows)) / FPS)
+    # Velocities are the better guide at first, and drift later. The block has hardly seen two people far apart.
+    distance = length(starts[1].positions[0] - starts[0].positions[0]) / np.mean(scales)
+    roots, easing = [], smoothstep(np.arange(len(rows)) / (2 * FPS)) * smoothstep(NEAR + 1 - distance)
     for n, (start, scale) in enumerate(zip(starts, scales, strict=True)):
         free = Root.from_channels(rows[:, n, features.ROOT] * [1, scale, scale])
         roots.append(free.starting_at(start.headings[0], start.positions[0]))
