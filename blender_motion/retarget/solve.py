@@ -217,7 +217,8 @@ class _Solver:
         leg, take = self._figure.legs[side], self._take
         # Between the model's stride, and the one that the rig's own thigh and shin would make.
         ahead = (leg.shape.span(bend) - leg.model.span(bend)) * [1, 1, 0]
-        ahead = 0.75 * ahead + 0.25 * smooth(ahead, self._fps / 2)
+        # A short thigh would leave the foot further behind than the leg can reach.
+        ahead = (ahead + smooth(ahead, self._fps / 2)) / 2 * (length(leg.shape.upper) > length(leg.model.upper))
         ankle = self._base(leg) + leg.model.span(bend) + ahead - self._blended(ahead[self._kept])
         contact = take.contacts[:, side] * (take.hips[:, 2] > 0.25)
         if len(self._kept) and self._count > 1:  # where the body halts on a kept pose, so do the feet

@@ -4,6 +4,7 @@ import os
 import statistics
 import sys
 import time
+import traceback
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -123,7 +124,7 @@ if __name__ == "__main__":
     try:
         main()
     except BaseException:
-        sys.excepthook(*sys.exc_info())  # type: ignore[arg-type]
+        traceback.print_exc()
         os._exit(1)
     sys.stdout.flush()
     os._exit(0)  # once Rigify has been enabled, the bpy module hangs at exit

@@ -47,7 +47,7 @@ def stage() -> tuple[Scene, Object]:
 
 def render_poses(scene: Scene, body: Object, path: Path) -> None:
     """Many moments of the shot in one picture. Cycles needs no GPU and no display."""
-    assert scene.collection
+    assert scene.collection and scene.cycles
     for frame in (*range(1, 90, 14), 135, *range(184, 241, 9)):
         scene.frame_set(frame)
         mesh = bpy.data.meshes.new_from_object(body.evaluated_get(bpy.context.evaluated_depsgraph_get()))

@@ -26,7 +26,7 @@ def run(options: Namespace) -> None:
 
     def shot_for(feature: str, seconds: float) -> Shot:
         edges = np.linspace(0, seconds, 2 if feature == "one strip" else max(round(seconds / 5), 2) + 1).tolist()
-        prompts = tuple(Prompt(fresh_text(feature == "pair"), *edges[n : n + 2], n) for n in range(len(edges) - 1))
+        prompts = tuple(Prompt(fresh_text(feature == "pair"), edges[n], edges[n + 1], n) for n in range(len(edges) - 1))
         shot = Shot(prompts, random.getrandbits(32), PRIORS[feature == FEATURES[-1]])
         if feature == "pins":
             return replace(

@@ -37,7 +37,11 @@ class Dataset:
         self._pools: list[Pool] = []
         labelled = {} if captions_only else find_spans(trials)
         for action, spans in labelled.items():
-            texts = [(text, wording.mirrored(text)) for c in action.commands for text in wording.wordings(c)]
+            said = [text for command in action.commands for text in wording.wordings(command)]
+            rows = np.concatenate([self.features[span.trial][span.start : span.stop] for span in spans])
+            if np.abs(rows[:, features.ROOT]).mean() < 0.1 and rows[:, features.HIPS][:, 2].mean() > 0.75:
+                said += [text for command in action.commands for text in wording.while_standing(command)]
+            texts = [(text, wording.mirrored(text)) for text in said]
             limits = np.array([self._cutter.limits(span) for span in spans])
             odds = np.array([1.0 if span.event else span.stop - span.start for span in spans])
             self._pools.append(Pool(action.weight, spans, [texts] * len(spans), limits, odds, action.sided))
@@ -45,9 +49,9 @@ class Dataset:
 
         captions = [(index, caption) for index, trial in enumerate(trials) for caption in trial.captions]
         spans = [Span(index, caption.start, caption.stop) for index, caption in captions]
-        said = [[(normal_prompt(c.text), normal_prompt(c.mirrored_text))] for _, c in captions]
+        captioned = [[(normal_prompt(c.text), normal_prompt(c.mirrored_text))] for _, c in captions]
         # A caption is loose in time, so a clip must show most of what it covers.
-        self._add_plain(CAPTION_SHARE * scale, spans, said, least_share=0.65)
+        self._add_plain(CAPTION_SHARE * scale, spans, captioned, least_share=0.65)
         spans = [] if captions_only else [Span(index, 0, len(trial.take)) for index, trial in enumerate(trials)]
         self._add_plain(UNLABELLED_SHARE * scale, spans, [[("", "")]] * len(spans), least_share=0)
 

@@ -49,6 +49,18 @@ def wordings(command: str) -> list[str]:
     ]
 
 
+def while_standing(command: str) -> list[str]:
+    """For an action on the spot, which "stand and" must not turn into an idle."""
+    if command.startswith(("=", "stand")):
+        return []
+    verb, space, rest = command.partition(" ")
+    return [
+        f"stand and {command}",
+        f"stand still and {command}",
+        f"a person stands and {_third_person(verb)}{space}{rest}",
+    ]
+
+
 def mirrored(text: str) -> str:
     return re.sub(rf"\b({'|'.join(_OPPOSITES)})\b", lambda word: _OPPOSITES[word[0]], text)
 
