@@ -38,7 +38,7 @@ def sample(windows, frames, model=None, guidance=1.0):
         windows, torch.randn(frames, 1), Control(torch.zeros(frames, 1), torch.zeros(frames, 1, dtype=bool))
     )
     sampler = Sampler(model or Toy(), lambda texts: torch.tensor([float(text or 0) for text in texts]))
-    return sampler.sample([timeline], Schedule(guidance=guidance, unguided_below=0))[0][:, 0].numpy()
+    return sampler.sample([timeline], Schedule(guidance=guidance, unguided_below=0, root_share=1))[0][:, 0].numpy()
 
 
 def test_guidance_and_blending_are_weighted_sums():
@@ -116,3 +116,8 @@ def test_a_walk_keeps_its_rhythm_on_a_curve(generator, prior):
         steps = [np.abs(part).max() for part in np.split(lead, np.flatnonzero(np.diff(np.sign(lead))) + 1)[1:-1]]
         short += min(steps) < 0.6 * np.median(steps)
     assert short <= 2
+
+
+def test_guidance_does_not_overdo_a_turn_or_a_jog(make):
+    turns = [np.degrees(np.ptp(Body(make("turn left", 3, seed)).heading)) for seed in range(5)]
+    assert 60 < np.median(turns) < 140 and 2 < Body(make("jog")).speed.mean() < 3.3

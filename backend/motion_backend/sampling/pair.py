@@ -32,7 +32,7 @@ from .route import start_of
 from .sampler import Sampler, Schedule
 from .touches import find_touches
 
-SCHEDULE = Schedule(steps=8, guidance=2.5)
+SCHEDULE = Schedule(steps=8, guidance=2.5, root_share=1)  # the second root is not among the first channels
 NEAR = 2.0  # metres: no pair in the corpus starts much further apart
 HURRYING_SPEED, TURNING_SPEED = 2.6, 2.5  # m/s and rad/s
 APPROACH_SHARE = 0.65  # of the first strip, at most

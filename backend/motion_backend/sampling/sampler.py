@@ -11,6 +11,7 @@ from torch import Tensor
 
 from blender_motion.core.arrays import Array
 
+from ..data import features
 from ..models.prior import Control, noise_level
 from ..models.transformer import Adapter, Text
 from .blending import Blend, Condition, guided
@@ -54,9 +55,10 @@ class Timeline:
 @dataclass(frozen=True)
 class Schedule:
     steps: int = 4
-    guidance: float = 2.5
+    guidance: float = 3.0
     unguided_below: float = 0.6  # the noise level under which the text no longer changes the action
     start: float = 1.0  # the share of the way to pure noise
+    root_share: float = 0.25  # of the guidance, for the root's channels: in full, a quarter turn becomes a half
 
     def levels(self) -> list[float]:
         return noise_level(torch.linspace(self.start, 0, self.steps + 1)).tolist()
@@ -66,13 +68,15 @@ class _Pass(NamedTuple):
     where: Array
     weights: Array
     condition: Condition
+    root_weight: float  # in place of the condition's
 
 
 @dataclass(frozen=True)
 class _Batch:
     index: Tensor  # (rows, frames) into the timeline
     frames: Tensor  # (rows,)
-    weights: Tensor  # (rows, frames, 1)
+    weights: Tensor  # (rows, frames, 1) the windows'
+    shares: Tensor  # (rows, 1, channels) the conditions'
     shown: Tensor  # (rows, 1, groups)
     text: Text
     style: str
@@ -110,7 +114,7 @@ class Sampler:
         for level, next_level in pairwise(levels):
             scale = schedule.guidance if level >= schedule.unguided_below else 1.0
             if scale not in batches:
-                batches[scale] = list(self._batches(timelines, scale))
+                batches[scale] = list(self._batches(timelines, scale, 1 + (scale - 1) * schedule.root_share))
             clean = self._predict(signal, level, batches[scale], control)
             clean = torch.lerp(clean, hold.values, hold.mask) if hold else clean
             # Written into the last prediction, a given frame would stand out from those beside it.
@@ -129,33 +133,39 @@ class Sampler:
                 signal[batch.index], levels, batch.text, given, batch.frames, self.styles.get(batch.style)
             )
             # index_add_ sums in no fixed order on CUDA, and a seed has to give the same keys.
-            total.index_put_((batch.index,), clean * batch.weights, accumulate=True)
-            weight.index_put_((batch.index,), batch.weights, accumulate=True)
+            total.index_put_((batch.index,), clean * batch.shares * batch.weights, accumulate=True)
+            weight.index_put_((batch.index,), batch.shares[..., -1:] * batch.weights, accumulate=True)
         return total / weight.clamp(min=1e-6)
 
-    def _batches(self, timelines: Sequence[Timeline], scale: float) -> Iterator[_Batch]:
+    def _batches(self, timelines: Sequence[Timeline], scale: float, root_scale: float) -> Iterator[_Batch]:
         passes, offset = [], 0
         for timeline in timelines:
             for window in timeline.windows:
                 index = offset + (window.start + np.arange(len(window.weights))) % len(timeline.noise)
-                passes += [_Pass(index, window.weights, condition) for condition in guided(window.conditions, scale)]
+                for_root = {replace(c, weight=1): c.weight for c in guided(window.conditions, root_scale)}
+                passes += [
+                    _Pass(index, window.weights, c, for_root.get(replace(c, weight=1), 0))
+                    for c in guided(window.conditions, scale)
+                ]
             offset += len(timeline.noise)
         passes.sort(key=lambda row: (row.condition.style, -len(row.where)))
         for _, alike in groupby(passes, lambda row: row.condition.style):
             rows = list(alike)
             while rows:
                 count = max(self.batch_frames // len(rows[0].where), 1)
-                yield self._batch(rows[:count], timelines[0].control)
+                yield self._batch(rows[:count], timelines[0])
                 rows = rows[count:]
 
-    def _batch(self, rows: list[_Pass], like: Control) -> _Batch:
+    def _batch(self, rows: list[_Pass], like: Timeline) -> _Batch:
         frames = np.array([len(row.where) for row in rows])
         index = np.zeros((len(rows), frames[0]), np.int64)
         weights = np.zeros((*index.shape, 1), np.float32)
-        shown = np.zeros((len(rows), 1, like.known.shape[-1]), bool)
-        for n, (where, say, condition) in enumerate(rows):
-            index[n, : frames[n]], weights[n, : frames[n], 0] = where, say * condition.weight
+        shown = np.zeros((len(rows), 1, like.control.known.shape[-1]), bool)
+        shares = np.zeros((len(rows), 1, like.noise.shape[-1]), np.float32)
+        for n, (where, say, condition, root_weight) in enumerate(rows):
+            index[n, : frames[n]], weights[n, : frames[n], 0] = where, say
+            shares[n], shares[n, :, features.ROOT] = condition.weight, root_weight
             shown[n, 0, slice(None) if condition.groups is None else list(condition.groups)] = True
-        moved = [torch.from_numpy(array).to(like.known.device) for array in (index, frames, weights, shown)]
+        moved = [torch.from_numpy(array).to(like.noise.device) for array in (index, frames, weights, shares, shown)]
         text = self.read([row.condition.text for row in rows])
-        return _Batch(moved[0], moved[1], moved[2], moved[3], text, rows[0].condition.style)
+        return _Batch(moved[0], moved[1], moved[2], moved[3], moved[4], text, rows[0].condition.style)
