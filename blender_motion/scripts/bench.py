@@ -2,9 +2,7 @@
 
 import os
 import statistics
-import sys
 import time
-import traceback
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -19,6 +17,7 @@ from blender_motion.client.backend import backend
 from blender_motion.pipeline.job import Job
 from blender_motion.pipeline.request import Request
 from blender_motion.scene.curve import add_curve
+from blender_motion.scripts.ending import run_and_exit
 from blender_motion.ui import session
 from blender_motion.ui.properties import settings_of
 from motion_backend.benchmark.memory import PeakMemory
@@ -121,10 +120,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except BaseException:
-        traceback.print_exc()
-        os._exit(1)
-    sys.stdout.flush()
-    os._exit(0)  # once Rigify has been enabled, the bpy module hangs at exit
+    run_and_exit(main)

@@ -11,6 +11,7 @@ from mathutils import Vector
 import blender_motion
 from blender_motion import api
 from blender_motion.scene.curve import add_curve
+from blender_motion.scripts.ending import run_and_exit
 from blender_motion.ui.properties import settings_of
 
 STRIPS = [api.Strip("walk", 1, 96), api.Strip("wave", 97, 168), api.Strip("jog", 169, 240)]
@@ -67,4 +68,4 @@ def main(out: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    run_and_exit(lambda: main(Path(sys.argv[1])))
