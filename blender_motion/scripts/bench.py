@@ -2,11 +2,12 @@
 
 import os
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
 
-import addon_utils
 import bpy
 import numpy as np
 from bpy.types import Object
@@ -81,39 +82,50 @@ def through_operator(request: Request) -> list[float]:
     return [marks[-1] - marks[0], float(np.diff(marks).max())]
 
 
+def registering_ms() -> str:
+    """Imports included, so in a new process."""
+    code = "import bpy, numpy, os, time; t = time.perf_counter(); import blender_motion; blender_motion.register(); "
+    code += "print(round(1000 * (time.perf_counter() - t)), flush=True); os._exit(0)"
+    return subprocess.check_output([sys.executable, "-c", code], text=True).split()[-1]
+
+
 def main() -> None:
-    started = time.perf_counter()
+    print(f"Registering: {registering_ms()} ms")
     blender_motion.register()
-    print(f"Registering: {1000 * (time.perf_counter() - started):.0f} ms")
     bpy.ops.wm.read_homefile(use_empty=True)
-    addon_utils.enable("rigify", default_set=True)
-    getattr(bpy.ops.object, "armature_human_metarig_add")()
-    getattr(bpy.ops.pose, "rigify_generate")()
-    rigify, mannequin, partner = bpy.data.objects["rig"], api.add_mannequin(), api.add_mannequin()
+    mannequin, partner = api.add_mannequin(), api.add_mannequin()
     partner.location, partner.rotation_euler = (0, -1.5, 0), (0, 0, np.pi)
     started = time.perf_counter()
     backend.call({}, len).result()
     print(f"Starting the backend on {backend.device}: {time.perf_counter() - started:.1f} s")
 
     def prepared(feature: str, seconds: float) -> Request:
-        bpy.data.batch_remove(bpy.data.actions[:])
-        return request_for(feature, seconds, rigify if "Rigify" in feature else mannequin, partner)
+        """In a scene that Blender has evaluated, as it has before a user can click."""
+        bpy.data.batch_remove([*bpy.data.actions, *(o for o in bpy.data.objects if o.type in ("CURVE", "EMPTY"))])
+        if "Rigify" in feature and "rig" not in bpy.data.objects:
+            bpy.ops.preferences.addon_enable(module="rigify")
+            getattr(bpy.ops.object, "armature_human_metarig_add")()
+            getattr(bpy.ops.pose, "rigify_generate")()
+        request = request_for(feature, seconds, bpy.data.objects["rig"] if "Rigify" in feature else mannequin, partner)
+        bpy.context.evaluated_depsgraph_get()
+        return request
 
     def medians(feature: str, measure: Callable[[Request], list[float]]) -> list[float]:
         return [
-            statistics.median(times) for times in zip(*(measure(prepared(feature, 10)) for _ in range(15)), strict=True)
+            statistics.median(times) for times in zip(*(measure(prepared(feature, 10)) for _ in range(7)), strict=True)
         ]
 
-    baseline, times = baseline_seconds("auto"), {}
+    baseline, times, stages = baseline_seconds("auto"), {}, []
     print(f"Baseline: {1000 * baseline:.0f} ms\n\n{row('api.generate, ms', [f'{s} s' for s in SECONDS], header=True)}")
     assert backend.process
     with PeakMemory(backend.process.pid) as in_backend, PeakMemory() as in_blender:
         for feature in FEATURES:
             times[feature] = [median_seconds(prepared, through_api, feature, seconds) for seconds in SECONDS]
             print(row(feature, times[feature]), flush=True)
+            if "path" in feature or feature == "redo":
+                stages.append(row(feature, medians(feature, in_stages) + medians(feature, through_operator)))
     print("\n" + row("10 s, ms", ["read", "sample and retarget", "write", "operator", "longest block"], header=True))
-    for feature in ("path", "redo", "Rigify on a path"):
-        print(row(feature, medians(feature, in_stages) + medians(feature, through_operator)))
+    print("\n".join(stages))
     print(f"\nTwo strips on a path in 10 s: {baseline / times['path'][1]:.0f} times the baseline's speed")
     print(f"Peak memory: {in_backend.megabytes} MB in the backend, {in_blender.megabytes} MB in Blender")
     blender_motion.unregister()

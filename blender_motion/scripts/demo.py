@@ -53,6 +53,7 @@ def render_poses(scene: Scene, body: Object, path: Path) -> None:
         scene.frame_set(frame)
         mesh = bpy.data.meshes.new_from_object(body.evaluated_get(bpy.context.evaluated_depsgraph_get()))
         scene.collection.objects.link(bpy.data.objects.new("Pose", mesh))
+    body.hide_render = True
     setattr(scene.render, "engine", "CYCLES")
     scene.cycles.samples, scene.cycles.use_denoising, scene.render.filepath = 16, False, str(path)
     bpy.ops.render.render(write_still=True)

@@ -34,7 +34,7 @@ def median_seconds(
     prepare: Callable[[str, float], T], work: Callable[[T], object], feature: str, seconds: float
 ) -> float:
     times = []
-    for _ in range(21 if seconds <= 10 else 5 if seconds <= 100 else 1):
+    for _ in range(11 if seconds <= 10 else 3 if seconds <= 100 else 1):
         prepared = prepare(feature, seconds)
         started = time.perf_counter()
         work(prepared)
