@@ -32,7 +32,7 @@ def environment(name: str, base: str, requirements: list[str], with_backend: boo
     if not (stamp := folder / f"{wanted[:16]}.installed").exists():
         print(f"Installing {name}", flush=True)
         run(base, "-m", "venv", folder)
-        pip = (python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile")
+        pip = (python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check")
         if with_backend and all(
             subprocess.run([*pip, *way], check=False).returncode for way in torch_build().attempts()
         ):
@@ -90,7 +90,8 @@ def main() -> None:
     parser.add_argument("--full", action="store_true", help="also run the slow tests")
     parser.add_argument("--also-python", metavar="PYTHON", help="also test the add-on on this Python's bpy")
     options = parser.parse_args()
-    os.environ.pop("PYTHONPATH", None)
+    for name in ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE"):
+        os.environ.pop(name, None)
     if options.command == "zip":
         print(f"Wrote {pack(options.out or ROOT / 'dist')}")
     elif options.command == "test":
