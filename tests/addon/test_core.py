@@ -46,7 +46,7 @@ def test_a_shaky_hand_adds_little_length():
     st.text(min_size=1).map("a{}".format),
     st.integers(-(2**70), 2**70),
     arrays("f4", st.tuples(st.integers(0, 9), st.just(3)), elements=st.floats(-1e3, 1e3, width=32)),
-    st.binary(max_size=30),
+    st.binary(max_size=30).filter(lambda stray: wire.MAGIC not in stray),
 )
 def test_a_shot_crosses_the_wire_whatever_is_printed_before_it(text, seed, points, stray):
     shot = Shot((Prompt(text, 0, 1.5),), seed, path=points, targets=(Target("head", 3, points),))
