@@ -7,8 +7,9 @@ from blender_motion.core import skeleton
 from blender_motion.core.root import Root
 from motion_backend.data import features, wording
 from motion_backend.data.cleaning import clean
+from motion_backend.data.clips import Cutter
 from motion_backend.data.corpus import Trial, read_corpus
-from motion_backend.data.labels import find_spans
+from motion_backend.data.labels import Span, find_spans
 
 
 def test_features_hold_the_whole_motion_and_mirror_with_it(make):
@@ -55,6 +56,24 @@ def test_labels_come_from_the_motion_and_not_from_the_title(make):
     assert "walk backwards" in names and "walk" not in names
 
 
+def test_a_cut_clip_keeps_its_fine_detail():
+    rows = np.sin(np.arange(200) * 2 * np.pi * 6 / skeleton.FPS)[:, None] * np.ones(features.WIDTH)  # at 6 Hz
+    clip = Cutter([rows]).cut(Span(0, 0, 200), 96, np.random.default_rng(0))
+    assert clip[:, features.HIPS].std() == pytest.approx(rows.std(), rel=0.05)
+
+
+def test_getting_up_backward_is_lying_down(make):
+    trials = clean([Trial("1_1", "get up", make("get up from the floor", 6), ())])
+    span = next(spans[0] for action, spans in find_spans(trials).items() if action.name == "lie down")
+    cutter = Cutter([features.encode(trial.take) for trial in trials])
+    heights = cutter.cut(span, 144, np.random.default_rng(0))[:, features.HIPS][:, 2]
+    assert heights[0] > 0.6 and heights[-1] < 0.36
+
+
 def test_wordings_conjugate_and_mirror():
-    assert {"a person waves the left hand", "waving the left hand"} <= set(wording.wordings("wave the left hand"))
+    said = wording.wordings(["wave the left hand", "hop", "sit down and stay seated", "=idle"])
+    for form in ("waves the left hand", "waving the left hand", "hopping", "sits down and stays seated"):
+        assert any(form in text for text in said)
+    assert {text for text in said if "idle" in text} == {"idle"}
+    assert wording.mirrored("leftward and anticlockwise") == "rightward and clockwise"
     assert wording.mirrored("turn left, leftover right") == "turn right, leftover left"

@@ -16,7 +16,7 @@ HELD_OUT = {normal_prompt(text) for behaviour in BEHAVIOURS for text in (behavio
 
 
 def test_no_sentence_or_synonym_of_the_suite_is_a_label():
-    labels = {text for action in actions() for command in action.commands for text in wording.wordings(command)}
+    labels = {text for action in actions() for text in wording.wordings(action.commands, action.paraphrases)}
     assert not HELD_OUT & (labels | set(map(wording.mirrored, labels)))
 
 

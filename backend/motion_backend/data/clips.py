@@ -3,9 +3,10 @@
 from functools import cache
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 from scipy.spatial.distance import cdist
 
-from blender_motion.core.arrays import Array, sample
+from blender_motion.core.arrays import Array
 
 from . import features
 from .labels import Span
@@ -40,7 +41,7 @@ class Cutter:
             times = times + rng.uniform(0, len(cycle))
         else:
             times = times + span.start + rng.uniform(0, max(slack, 0))
-        clip = sample(source, times)
+        clip = _resampled(source, times)
         clip[:, features.ROOT] *= np.gradient(times)[:, None]
         return (features.mirror(clip) if span.mirrored else clip).astype(np.float32)
 
@@ -67,6 +68,15 @@ class Cutter:
         return cycle
 
 
+def _resampled(rows: Array, times: Array) -> Array:
+    """By a cubic spline. Straight lines between the frames would blunt every impact, and lose a fifth of the jerk."""
+    times = np.clip(times, 0, len(rows) - 1)
+    near = np.arange(max(int(times.min()) - 3, 0), min(int(times.max()) + 5, len(rows)))
+    clip: Array = make_interp_spline(near, rows[near], check_finite=False)(times)
+    clip[:, features.CONTACTS] = np.clip(clip[:, features.CONTACTS], 0, 1)
+    return clip
+
+
 def _there_and_back(rows: Array) -> Array | None:
     """A gesture made on the spot also reads in reverse. It turns round where it moves least."""
     if np.abs(rows[:, features.ROOT]).mean() > 0.12 or rows[:, features.CONTACTS].mean() < 0.9:
@@ -86,7 +96,9 @@ def _around_event(span: Span, times: Array, rng: np.random.Generator) -> Array:
         earliest = max(earliest, span.start)
     if span.calm_after < MIN_CALM_FRAMES:
         latest = min(latest, span.stop - 1 - times[-1])
-    times = times + latest - max(latest - earliest, 0) * rng.uniform(0, 0.5)
+    lead = rng.uniform(0, 0.5)
+    times = times + latest - max(latest - earliest, 0) * (1 - lead if span.backward else lead)
+    times = times[::-1] if span.backward else times
 
     def sway(excess: Array, calm: int) -> Array:
         return calm * np.sin(np.maximum(excess, 0) * np.pi / (2 * calm + 40)) ** 2

@@ -35,13 +35,16 @@ class Dataset:
         self.features = [features.encode(trial.take) for trial in trials]
         self._cutter = Cutter(self.features)
         self._pools: list[Pool] = []
+        self.synonyms: list[list[str]] = []  # each list's texts ask for one action, on one side
         labelled = {} if captions_only else find_spans(trials)
         for action, spans in labelled.items():
-            said = [text for command in action.commands for text in wording.wordings(command)]
+            said = wording.wordings(action.commands, action.paraphrases)
             rows = np.concatenate([self.features[span.trial][span.start : span.stop] for span in spans])
             if np.abs(rows[:, features.ROOT]).mean() < 0.1 and rows[:, features.HIPS][:, 2].mean() > 0.75:
                 said += [text for command in action.commands for text in wording.while_standing(command)]
             texts = [(text, wording.mirrored(text)) for text in said]
+            sided = [[text for text, other in texts if text != other], [other for _, other in texts]]
+            self.synonyms += sided if action.sided else [said]
             limits = np.array([self._cutter.limits(span) for span in spans])
             odds = np.array([1.0 if span.event else span.stop - span.start for span in spans])
             self._pools.append(Pool(action.weight, spans, [texts] * len(spans), limits, odds, action.sided))

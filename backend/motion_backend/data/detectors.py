@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, signal
 
 from blender_motion.core.arrays import Array, length, runs, smooth
 from blender_motion.core.skeleton import FPS
@@ -46,7 +46,16 @@ def _waves(b: Body) -> Array:
 
 def _claps(b: Body) -> Array:
     gap = length(b.hands[:, 0] - b.hands[:, 1])
-    return _near(gap < 0.2, 0.4) & (smooth(np.abs(np.gradient(gap)) * FPS, 5) > 0.3) & b.standing
+    meetings = np.bincount(signal.find_peaks(-gap, -0.2, prominence=0.06, wlen=13)[0], minlength=len(gap))
+    return (ndimage.convolve1d(meetings, np.ones(FPS + 1), mode="constant") >= 2) & b.standing & _stays(b)
+
+
+def _spins(b: Body) -> Array:
+    """Half a turn is not a spin."""
+    turning = (b.turn > 1.5) & (b.speed < 0.7) & b.standing
+    for start, stop in runs(turning):
+        turning[start:stop] = b.heading[stop - 1] - b.heading[start] > 4.2
+    return turning
 
 
 def _hops(b: Body) -> Array:
@@ -87,6 +96,7 @@ STATES: dict[str, Callable[[Body], Array]] = {
     "run_left_arc": lambda b: b.running & (b.turn > 0.45),
     "jog_in_place": lambda b: (b.speed < 0.4) & b.stepping & b.standing & (smooth(b.planted.all(1) * 1.0, 5) < 0.1),
     "crawl": _crawls,
+    "skip": lambda b: (b.forward > 0.6) & _near(b.flight_share > 0.2, 0.4) & (np.abs(b.turn) < 1.2),
     "hop_left": _hops,
     "jumping": lambda b: _near(_leaps(b), 0.55) & (b.speed < 0.4),
     "jumping_jacks": lambda b: _near((b.hand_lift > 0.25).all(1), 0.7) & _near(b.clearance > 0.03, 0.4) & _stays(b),
@@ -100,7 +110,7 @@ STATES: dict[str, Callable[[Body], Array]] = {
     "clap": _claps,
     "arms_out": lambda b: (b.hands[:, 0, 0] > 0.5) & (b.hands[:, 1, 0] < -0.5) & b.standing & _stays(b),
     "on_left_leg": lambda b: b.planted[:, 0] & (b.feet[:, 1, 2] > 0.2) & _stays(b) & (b.height > 0.7),
-    "spin_left": lambda b: (b.turn > 1.5) & (b.speed < 0.7) & b.standing,
+    "spin_left": _spins,
 }
 
 
@@ -147,6 +157,15 @@ def _turns(b: Body, least: float, most: float) -> list[Event]:
     ]
 
 
+def _at_rest(b: Body) -> Array:
+    """The pause in which a walker turns back is no stop."""
+    return b.standing & b.arms_down & (b.speed < 0.12) & ~_near(np.abs(b.turn) > 0.5, 0.4)
+
+
+def _unturned(b: Body, events: list[Event]) -> list[Event]:
+    return [event for event in events if np.ptp(b.heading[slice(*event)]) < 0.7]
+
+
 def _kicks(b: Body, height: float) -> list[Event]:
     thrust = b.feet[:, 0, :2] - b.joints[:, 0, :2]
     fast = _near(length(np.gradient(b.feet[:, 0], axis=0)) * FPS > 2.5, 0.2)
@@ -180,10 +199,10 @@ EVENTS: dict[str, Callable[[Body], list[Event]]] = {
     "jump_left": lambda b: _jumps(b, lambda left, ahead, turn: left > 0.25 + abs(ahead) and abs(turn) < 0.6),
     "jump_turning": lambda b: _jumps(b, lambda left, ahead, turn: abs(turn) > 2 and ahead < 1),
     "jump_running": lambda b: _jumps(b, lambda left, ahead, turn: ahead > 1.8),
-    "turn_left": lambda b: _turns(b, 1.0, 2.2),
-    "turn_around": lambda b: _turns(b, 2.4, 4.0),
-    "start_walking": lambda b: _changes(b.standing & (b.speed < 0.08), _walks(b, 0.7), 2),
-    "stop_walking": lambda b: _changes(_walks(b, 0.8), b.standing & (b.speed < 0.12), 2),
+    "turn_left": lambda b: _turns(b, 1.15, 2.0),
+    "turn_around": lambda b: _turns(b, 2.6, 3.7),
+    "start_walking": lambda b: _unturned(b, _changes(_at_rest(b), _walks(b, 0.7), 2)),
+    "stop_walking": lambda b: _unturned(b, _changes(_walks(b, 0.8), _at_rest(b), 2)),
     "stop_running": lambda b: _changes(b.running, b.speed < 0.3, 2),
     "step_left": lambda b: _events(
         (b.leftward > 0.2 + 2 * np.abs(b.forward)) & _straight(b) & b.standing, 0.4, 0.4, 1.6
@@ -204,6 +223,7 @@ EVENTS: dict[str, Callable[[Body], list[Event]]] = {
     "fall": lambda b: _changes((b.uprightness > 0.75) & (b.height > 0.68), b.lying, 2.2),
     "get_up": lambda b: _changes(b.lying, (b.height > 0.66) & (b.uprightness > 0.7), 8),
     "kneel_down": lambda b: _changes(_erect(b), STATES["kneeling"](b), 3),
+    "rise_from_knees": lambda b: _changes(STATES["kneeling"](b), _erect(b), 3),
     "pick_up": lambda b: _events((b.hands[..., 2].min(1) < 0.35) & (b.height > 0.35) & (b.speed < 0.5), 1.0, 1.0, 2.5),
     "bend": lambda b: _events((b.spine[:, 1] > 0.6) & (b.height > 0.68) & _stays(b), 0.8, 0.8),
     "cartwheel": lambda b: _events((b.uprightness < -0.5) & (b.hands[..., 2].min(1) < 0.25), 1.0, 0.9, longest=1.2),

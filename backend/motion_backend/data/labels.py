@@ -2,9 +2,10 @@
 
 import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import resources
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -24,6 +25,7 @@ MIN_STATE_FRAMES = 20
 class Action:
     when: str
     say: str
+    undoes: str = ""
     title: str = ""
     told: str = ""
     unless: str = ""
@@ -39,6 +41,10 @@ class Action:
     def name(self) -> str:
         return self.commands[0].lstrip("=")
 
+    @property
+    def paraphrases(self) -> list[str]:
+        return str(_table("paraphrases.toml")[self.name]).split("|")
+
 
 @dataclass(frozen=True)
 class Span:
@@ -51,12 +57,17 @@ class Span:
     event: Event | None = None
     calm_before: int = 0  # how many frames at each end are calm enough to be drawn out
     calm_after: int = 0
+    backward: bool = False
 
 
 @cache
 def actions() -> tuple[Action, ...]:
-    table = tomllib.loads(resources.files(__package__).joinpath("actions.toml").read_text(encoding="utf-8"))
-    return tuple(Action(**row) for row in table["action"])
+    return tuple(Action(**row) for row in _table("actions.toml")["action"])
+
+
+@cache
+def _table(file_name: str) -> dict[str, Any]:
+    return tomllib.loads(resources.files(__package__).joinpath(file_name).read_text(encoding="utf-8"))
 
 
 def find_spans(trials: list[Trial]) -> dict[Action, list[Span]]:
@@ -70,8 +81,12 @@ def find_spans(trials: list[Trial]) -> dict[Action, list[Span]]:
                 if action.when in STATES:
                     spans = _state_spans(STATES[action.when](body) & allowed, index, bool(mirrored))
                 else:
-                    events = [event for event in EVENTS[action.when](body) if allowed[sum(event) // 2]]
-                    spans = _event_spans(events, body, index, bool(mirrored))
+                    spans = [
+                        replace(_event_span(event, body, index), mirrored=bool(mirrored), backward=name != action.when)
+                        for name in filter(None, (action.when, action.undoes))
+                        for event in EVENTS[name](body)
+                        if allowed[sum(event) // 2]
+                    ]
                 if spans:
                     found.setdefault(action, []).extend(spans)
     return found
@@ -92,14 +107,11 @@ def _state_spans(flags: Array, trial: int, mirrored: bool) -> list[Span]:
     return [Span(trial, start, stop, mirrored) for start, stop in runs(steady) if stop - start >= MIN_STATE_FRAMES]
 
 
-def _event_spans(events: list[Event], body: Body, trial: int, mirrored: bool) -> list[Span]:
-    """Each event with what surrounds it, as far as the body stays where it is and keeps its posture."""
-    spans = []
-    for event in events:
-        before, calm_before = _context(body, np.arange(event.start, -1, -1))
-        after, calm_after = _context(body, np.arange(event.stop - 1, len(body.speed)))
-        spans.append(Span(trial, event.start - before, event.stop + after, mirrored, event, calm_before, calm_after))
-    return spans
+def _event_span(event: Event, body: Body, trial: int) -> Span:
+    """The event with what surrounds it, as far as the body stays where it is and keeps its posture."""
+    before, calm_before = _context(body, np.arange(event.start, -1, -1))
+    after, calm_after = _context(body, np.arange(event.stop - 1, len(body.speed)))
+    return Span(trial, event.start - before, event.stop + after, False, event, calm_before, calm_after)
 
 
 def _context(body: Body, outward: Array) -> tuple[int, int]:

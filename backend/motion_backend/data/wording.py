@@ -1,51 +1,44 @@
-"""Turns one command ("kick a ball") into the ways that people write it."""
+"""Turns an action's commands ("kick a ball") into the ways that people write them."""
 
 import random
 import re
+from collections.abc import Sequence
 
-_SUBJECTS = ("a person", "a man", "someone", "the character", "a woman", "the person", "he", "she", "a figure")
-_TAGS = ("loop", "animation", "now", "motion", "action", "clip", "here")
-_TAILS = ("for a moment", "in an empty room", "for a while", "without a pause", "as the scene begins", "naturally")
-_LEADS = ("a girl starts to", "make the character", "the actor begins to", "a lady decides to", "the hero has to")
-# So that the model learns which words of a sentence say nothing about the motion.
+_PLAIN_SUBJECTS = "a person,a person,the person,a man,someone,the character,a woman,he,she,a figure,person,the man"
+# So that the model learns which words of a sentence say nothing about the motion, even where they suggest another.
 _PEOPLE = (
     "a farmer,the nurse,a pirate,our heroine,the detective,a waiter,a young mother,the captain,a stranger,an engineer,"
     "the wizard,a postman,my brother,the princess,a cowboy,the npc,a tall man,the villain,a baker,a little kid,an elf,"
-    "the avatar,somebody,a sailor,the mannequin,a businesswoman,this guy,a human,the samurai,a pilot,the queen"
+    "the avatar,somebody,a sailor,the mannequin,a businesswoman,this guy,a human,the samurai,a pilot,the queen,"
+    "a swimmer,the goalkeeper,a wrestler,a skater,the drummer,a climber,a cyclist,the referee,a singer,the doctor,"
+    "a police officer,the warrior,a shopkeeper,the hunter,a ninja,the chef,an astronaut,a monk,the lifeguard,a lady,"
+    "the main character,a nervous intern,a tired firefighter,the young prince,a cheerful host,an office manager,a girl,"
+    "the boy,a schoolchild,the performer,a sportsman,the enemy,a villager,the passenger,a witness,her friend,the rig,"
+    "a man in a suit,a woman with a backpack,the guy in the red coat,a stunt double,the sentry,a photographer,the crook"
 )
 _SETTINGS = (
     "in the kitchen,on the stage,near the window,in the park,at the station,by the river,in front of the house,outside,"
     "in the forest,at the party,on the beach,for the director,in the rain,at night,during the game,beside the car,"
     "in the hallway,as everyone watches,in the town square,after lunch,at work,for no reason,in the castle,at the gym,"
-    "while the music plays,next to a friend,on the bridge,in the morning,once more"
+    "while the music plays,next to a friend,on the bridge,in the morning,once more,for a moment,in an empty room,"
+    "for a while,without a pause,as the scene begins,naturally,when the bell rings,to impress the others,in the garden,"
+    "because the director said so,before the meeting,in the middle of the street,under a tree,at the end of the day,"
+    "in front of the mirror,for a few seconds,to pass the time,on cue,like before,in the dojo,at the edge of the field,"
+    "to get attention,with a serious face,in the snow,behind the counter,on the pavement,during practice,by the fire,"
+    "with confidence,after hearing a noise,in the living room,for the audience,without a word,inside the warehouse"
 )
-_DOUBLED = {"run", "jog", "sit", "hop", "skip", "spin", "stop", "step", "get", "put", "set", "jab", "hit", "dig", "mop"}
-_DOUBLED |= {"clap", "trot", "drag", "plod", "strut", "flip", "squat", "drop", "trip", "slip", "grab", "chat", "sob"}
-_DOUBLED |= {"shrug", "rub", "spar", "chop", "stir", "flap", "swim", "scan", "skid", "flag", "begin", "sidestep"}
-_OPPOSITES = {"left": "right", "right": "left", "clockwise": "counterclockwise", "counterclockwise": "clockwise"}
+_MANNERS = "calmly,simply,then,just,suddenly,carefully,casually,finally,clearly,confidently,quietly,now"
+_TAGS = "loop,animation,now,motion,action,clip,here,anim,please,01,mocap"
+_LEADS = "begins to,starts to,decides to,has to,tries to,proceeds to,should,is told to,seems to"
+_DOUBLED = re.compile(r"[^aeiou]*(qu)?[aeiou][^aeiouwxy]|begin|sidestep|zigzag|outrun")  # one short syllable
+_OPPOSITES = {"left": "right", "right": "left", "clockwise": "counterclockwise"}
+_OPPOSITES |= {"counterclockwise": "clockwise", "anticlockwise": "clockwise"}
 
 
-def wordings(command: str) -> list[str]:
-    """Short forms and sentences, repeating forms where needed. "=" marks a phrase with no verb."""
-    if command.startswith("="):
-        return [command[1:]] * 6
-    verb = command.split()[0].rstrip(",")
-    rest = command[len(verb) :]
-    clipped = re.sub(r" (the|their|a|an)\b", "", command)
-    first, second, third = (_SUBJECTS[(len(command) + step) % len(_SUBJECTS)] for step in (0, 2, 5))
-    tag, tail, lead = (options[sum(command.encode()) % len(options)] for options in (_TAGS, _TAILS, _LEADS))
-    present = _third_person(verb) + re.sub(r"\b(and|then) (?!out|knees|left|right|down)(\w+)", _conjugated, rest)
-    rng, ongoing = random.Random(command), f"is {_gerund(verb)}{rest}"
-    scenes = [
-        f"{rng.choice(_PEOPLE.split(','))} {doing} {rng.choice(_SETTINGS.split(','))}"
-        for doing in (present, present, ongoing)
-    ]
-    return [
-        *(scene.replace("their", rng.choice(["his", "her"])) for scene in scenes),
-        *(command, command, command, clipped, _gerund(verb) + rest),
-        *(f"a person {present}", f"{first} {present}", f"{second} {present}", f"{third} is {_gerund(verb)}{rest}"),
-        *(f"{clipped} {tag}", " ".join([*clipped.split()[1:], verb]) if len(clipped.split()) == 2 else clipped),
-        *(f"the man {present} {tail}".replace("their", "his"), f"{lead} {command}".replace("their", "her")),
+def wordings(commands: Sequence[str], paraphrases: Sequence[str] = ()) -> list[str]:
+    """A text is repeated to make it likelier. "=" marks a phrase that is taken as it is."""
+    return [text for command in commands for text in _forms(command, 3)] + [
+        text for paraphrase in paraphrases for text in _forms(paraphrase, 2)
     ]
 
 
@@ -53,20 +46,43 @@ def while_standing(command: str) -> list[str]:
     """For an action on the spot, which "stand and" must not turn into an idle."""
     if command.startswith(("=", "stand")):
         return []
-    verb, space, rest = command.partition(" ")
-    return [
-        f"stand and {command}",
-        f"stand still and {command}",
-        f"a person stands and {_third_person(verb)}{space}{rest}",
-    ]
+    return [f"stand and {command}", f"stand still and {command}", f"a person stands and {_present(command)}"]
 
 
 def mirrored(text: str) -> str:
-    return re.sub(rf"\b({'|'.join(_OPPOSITES)})\b", lambda word: _OPPOSITES[word[0]], text)
+    return re.sub(rf"\b({'|'.join(_OPPOSITES)})(wards?)?\b", lambda word: _OPPOSITES[word[1]] + (word[2] or ""), text)
 
 
-def _conjugated(match: re.Match[str]) -> str:
-    return f"{match[1]} {_third_person(match[2])}"
+def _forms(command: str, rounds: int) -> list[str]:
+    if command.startswith("="):
+        return [command[1:]] * 3 * rounds
+    rng, (verb, space, rest) = random.Random(command), command.replace(",", "").partition(" ")
+
+    def one(options: str) -> str:
+        return rng.choice(options.split(","))
+
+    def sentence(subjects: str, setting: str) -> str:
+        present, ongoing = _present(command), _gerund(verb) + space + rest
+        doing = rng.choice(
+            [present] * 4 + [f"is {ongoing}", ongoing, f"{one(_MANNERS)} {present}", f"{one(_LEADS)} {command}"]
+        )
+        parts = [one(subjects), doing, setting] if rng.random() < 0.85 else [setting, one(subjects), doing]
+        own, self_ = rng.choice([("his", "himself"), ("her", "herself"), ("their", "themselves")])
+        return " ".join(filter(None, parts)).replace("their", own).replace("themselves", self_)
+
+    clipped = re.sub(r" (the|their|a|an)\b", "", command)
+    noun_first = " ".join([*clipped.split()[1:], verb]) if len(clipped.split()) == 2 else clipped
+    short = [clipped, _gerund(verb) + space + rest, f"{clipped} {one(_TAGS)}", noun_first, f"make him {command}"]
+    forms = [command] * rounds + rng.sample(short, 2 * rounds - 1)
+    for _ in range(rounds):
+        forms += [sentence(_PLAIN_SUBJECTS, ""), sentence(_PEOPLE, one(_SETTINGS)), sentence(_PEOPLE, one(_SETTINGS))]
+    return forms
+
+
+def _present(command: str) -> str:
+    """Conjugates the first verb, and any that follows "and" or "then"."""
+    verbs = r"(^|\b(?:and|then) (?!out|knees|left|right|down|forth|forward|round|up|the|their|a |still))(\w+)"
+    return re.sub(verbs, lambda match: match[1] + _third_person(match[2]), command)
 
 
 def _third_person(verb: str) -> str:
@@ -78,8 +94,8 @@ def _third_person(verb: str) -> str:
 
 
 def _gerund(verb: str) -> str:
-    if verb in ("lie", "die"):
-        return verb[0] + "ying"
-    if verb in _DOUBLED:
+    if verb.endswith("ie"):
+        return verb[:-2] + "ying"
+    if _DOUBLED.fullmatch(verb):
         return verb + verb[-1] + "ing"
     return re.sub(r"(?<=.[^eo])e$", "", verb) + "ing"
