@@ -56,7 +56,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("train", "train a model, or resume the run in --out", weights=False)
     add("corpus", type=Path, metavar="CORPUS")
-    add("--model", default="mdm", choices=["mdm", "commdm", "morae-whole", "jepa", "tokenizer", "morae"])
+    add("--model", default="mdm", choices=["mdm", "commdm", "morae-whole", "jepa", "tokenizer", "morae", "decoder"])
     add("--out", type=Path, required=True, metavar="FOLDER")
     add("--minutes", type=_positive, help="the whole run's budget, resumed time included")
     add("--steps", type=_count, help="or its budget in steps")

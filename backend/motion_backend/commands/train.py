@@ -1,4 +1,4 @@
-"""Trains one model, or MoRAE's three stages in turn."""
+"""Trains one model, or MoRAE's four stages in turn."""
 
 import math
 from argparse import Namespace
@@ -18,9 +18,10 @@ _USUAL = {
     "jepa": (2048, 1e-3),
     "tokenizer": (3072, 2e-3),
     "morae": (6144, 2e-3),
+    "decoder": (1024, 1e-3),
     "commdm": (3072, 2e-3),
 }
-_MORAE_SHARES = {"jepa": 0.05, "tokenizer": 0.17, "morae": 0.78}  # of the budget
+_MORAE_SHARES = {"jepa": 0.02, "tokenizer": 0.06, "morae": 0.87, "decoder": 0.05}  # of the budget
 
 
 def run(options: Namespace) -> None:
@@ -28,7 +29,7 @@ def run(options: Namespace) -> None:
         raise MotionError("Training needs a budget. Give --minutes or --steps.")
     stages = _MORAE_SHARES if options.model == "morae-whole" else {options.model: 1.0}
     if options.set and len(stages) > 1:
-        raise MotionError("--set is for one model. Train jepa, tokenizer and morae one after another.")
+        raise MotionError("--set is for one model. Train jepa, tokenizer, morae and decoder one after another.")
     device = join_processes(choose_device(options.device))
     for name, share in stages.items():
         frames, rate = _USUAL[name]

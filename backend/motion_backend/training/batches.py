@@ -17,6 +17,9 @@ MIN_FRAMES = 24
 TEXT_NOISE = 0.25
 CONTEXT_ONLY_SHARE = 0.3
 
+Stretch = tuple[float, float]  # of the way from the clean signal to pure noise
+WHOLE_WAY = (0.05, 1.0)
+
 
 class Clips(Protocol):
     @property
@@ -43,10 +46,10 @@ class Batches:
         return torch.from_numpy(clips).to(self.device), texts
 
 
-def noised(clean: Tensor, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+def noised(clean: Tensor, rng: np.random.Generator, stretch: Stretch = WHOLE_WAY) -> tuple[Tensor, Tensor]:
     """The clips at noise levels that are spread evenly over the batch, and those levels."""
     spread = (rng.permutation(len(clean)) + rng.random(len(clean))) / len(clean)
-    levels = noise_level(torch.from_numpy(np.minimum(0.05 + spread, 1)).float().to(clean.device))
+    levels = noise_level(torch.from_numpy(np.interp(spread, (0, 0.95), stretch)).float().to(clean.device))
     return torch.lerp(clean, torch.randn_like(clean), levels[:, None, None]), levels
 
 

@@ -47,6 +47,17 @@ def signal_loss(error: Tensor) -> Tensor:
     return error.square().mean() + ROOT_WEIGHT * error[..., features.ROOT].square().mean()
 
 
+def rebuilding_loss(scaler: Scaler, made: Tensor, real: Tensor) -> Tensor:
+    """For normalised (batch, frames, WIDTH): the absolute error in features and positions, and in their velocities."""
+    error = made - real
+    misses = joint_positions(scaler.denormalise(made)) - joint_positions(scaler.denormalise(real))
+    return (
+        error.abs().mean()
+        + error.diff(dim=1).abs().mean()
+        + 5 * (misses.abs().mean() + 2 * misses.diff(dim=1).abs().mean())
+    )
+
+
 def motion_losses(scaler: Scaler, predicted: Tensor, clean: Control) -> dict[str, Tensor]:
     """`predicted` is normalised (batch, frames, WIDTH), and `clean` has the true value of every channel."""
     error = predicted - clean.values

@@ -29,8 +29,9 @@ from .batches import Batches
 from .recipe import Recipe
 from .text_cache import encoded_texts
 from .train_commdm import commdm_objective
+from .train_decoder import Contest, decoder_objective
 from .train_morae import jepa_objective, stand_on, tokenizer_objective
-from .train_prior import prior_objective
+from .train_prior import prior_objective, wording_objective
 from .trainer import Objective, Progress, Trainer
 
 M = TypeVar("M", bound=nn.Module)
@@ -59,6 +60,7 @@ class Run:
             "jepa": self._jepa,
             "tokenizer": self._tokenizer,
             "morae": self._morae,
+            "decoder": self._decoder,
             "commdm": self._commdm,
             "evaluator": self._evaluator,
         }
@@ -112,6 +114,17 @@ class Run:
 
         return self._train_prior("morae", self._model("morae", Morae, new))
 
+    def _decoder(self) -> Progress:
+        """It changes the flow's own copy of the tokenizer, and so writes to the flow's folder."""
+        contest = Contest(self._earlier("morae", Morae).to(self.device))
+        batches = self._batches(contest.flow.config)
+        encoded = self._encoded(self._dataset.texts(), contest.flow.config.text_encoder)
+        trainer = Trainer(contest, self.recipe, self.out / "decoder/checkpoint.safetensors")
+        trainer.run(
+            decoder_objective(contest, batches, encoded), lambda: save_model(trainer.average.flow, self.out / "morae")
+        )
+        return trainer.progress
+
     def _commdm(self) -> Progress:
         mdm, base = self._earlier("mdm", Mdm).to(self.device), fingerprint(self._folder("mdm"))
         block = self._model(
@@ -137,7 +150,9 @@ class Run:
         prior.text.requires_grad_()
         prior.transformer.requires_grad_()
         encoded = self._encoded(self._dataset.texts(), prior.config.text_encoder)
-        return self._train(name, prior, lambda _: prior_objective(prior, self._batches(prior.config), encoded))
+        motion = prior_objective(prior, self._batches(prior.config), encoded)
+        wording = wording_objective(prior.text, self._dataset.synonyms, encoded)
+        return self._train(name, prior, lambda _: lambda rng: motion(rng) | wording(rng))
 
     def _train(self, name: str, model: M, objective: Callable[[M], Objective]) -> Progress:
         trainer = Trainer(model, self.recipe, self.out / name / "checkpoint.safetensors")

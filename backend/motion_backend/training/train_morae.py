@@ -13,7 +13,7 @@ from ..models.morae.flow import Morae
 from ..models.morae.jepa import PARTS, Jepa
 from ..models.morae.tokenizer import Tokenizer
 from .batches import Batches
-from .losses import joint_positions
+from .losses import rebuilding_loss
 from .trainer import Objective
 
 MOTION_WEIGHT, KL_WEIGHT, FEATURE_NOISE = 4.0, 0.01, 0.03  # λ, β and η of eq. 14
@@ -51,8 +51,7 @@ def tokenizer_objective(tokenizer: Tokenizer, batches: Batches) -> Objective:
     scaler = tokenizer.jepa.scaler
 
     def objective(rng: np.random.Generator) -> dict[str, Tensor]:
-        real = batches.draw(rng)[0]
-        motion = scaler.normalise(real)
+        motion = scaler.normalise(batches.draw(rng)[0])
         with torch.no_grad():
             jepa_features = tokenizer.jepa(motion)
         posterior = tokenizer.posterior(jepa_features)
@@ -60,17 +59,10 @@ def tokenizer_objective(tokenizer: Tokenizer, batches: Batches) -> Objective:
         passed = rebuilt if tokenizer.config.coupled else rebuilt.detach()
         pose = tokenizer.motion_decoder(passed + FEATURE_NOISE * torch.randn_like(passed))
         made = torch.cat([motion[..., features.ROOT], pose], -1)
-        error, misses = made - motion, joint_positions(scaler.denormalise(made)) - joint_positions(real)
-        motion_loss = (
-            error.abs().mean()
-            + error.diff(dim=1).abs().mean()
-            + 5 * misses.abs().mean()
-            + 10 * misses.diff(dim=1).abs().mean()
-        )
         kl = (posterior.mean.square() + posterior.variance - 1) / 2 - posterior.stddev.log()
         return {
             "features": F.l1_loss(rebuilt, jepa_features),
-            "motion": MOTION_WEIGHT * motion_loss,
+            "motion": MOTION_WEIGHT * rebuilding_loss(scaler, made, motion),
             "kl": KL_WEIGHT * kl.mean(),
         }
 

@@ -1,16 +1,18 @@
 """The objectives of the two priors."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from ..data import features
 from ..models.mdm import Mdm
 from ..models.prior import Control, Prior
-from ..models.transformer import Adapter
-from .batches import Batches, blurred, noised
+from ..models.transformer import Adapter, TextAdapter
+from .batches import WHOLE_WAY, Batches, Stretch, blurred, noised
 from .losses import motion_losses, signal_loss
 from .masks import draw_mask
 from .reaching import reaching
@@ -19,26 +21,64 @@ from .trainer import Objective
 TEXT_DROPOUT = 0.08  # for classifier-free guidance
 REACHING_SHARE = 0.7  # of the clips with a pinned joint
 VELOCITY_FLOOR = 0.6  # under this noise level the flow's loss stops growing, or fine detail would outweigh the action
+VELOCITIES_WEIGHT = 2.5
+WORDING_WEIGHT, WORDING_PAIRS = 0.02, 40
+
+
+class Attempt(NamedTuple):
+    """A prior's try at denoising one batch."""
+
+    predicted: Tensor  # (batch, frames, channels)
+    clean: Tensor
+    levels: Tensor  # (batch,)
+    control: Control  # with the true value of every feature
+
+
+def attempt(
+    prior: Prior,
+    batches: Batches,
+    encoded: Mapping[str, Tensor],
+    rng: np.random.Generator,
+    adapter: Adapter | None = None,
+    stretch: Stretch = WHOLE_WAY,
+) -> Attempt:
+    clips, texts = batches.draw(rng)
+    masks = np.stack([draw_mask(clips.shape[1], rng) for _ in clips])
+    for n in np.flatnonzero(rng.random(len(clips)) < REACHING_SHARE):
+        clips[n] = torch.from_numpy(reaching(clips[n].cpu().numpy(), masks[n], rng))
+    control = Control(prior.scaler.normalise(clips), torch.from_numpy(masks).to(clips.device))
+    texts = ["" if rng.random() < TEXT_DROPOUT else text for text in texts]
+    text = prior.text([blurred(text, encoded[text], rng) for text in texts])
+    with torch.no_grad():
+        clean = prior.encode(control.values)
+    signal, levels = noised(clean, rng, stretch)
+    return Attempt(prior(signal, levels, text, control, adapter=adapter), clean, levels, control)
 
 
 def prior_objective(
     prior: Prior, batches: Batches, encoded: Mapping[str, Tensor], adapter: Adapter | None = None
 ) -> Objective:
     def objective(rng: np.random.Generator) -> dict[str, Tensor]:
-        clips, texts = batches.draw(rng)
-        masks = np.stack([draw_mask(clips.shape[1], rng) for _ in clips])
-        for n in np.flatnonzero(rng.random(len(clips)) < REACHING_SHARE):
-            clips[n] = torch.from_numpy(reaching(clips[n].cpu().numpy(), masks[n], rng))
-        control = Control(prior.scaler.normalise(clips), torch.from_numpy(masks).to(clips.device))
-        texts = ["" if rng.random() < TEXT_DROPOUT else text for text in texts]
-        text = prior.text([blurred(text, encoded[text], rng) for text in texts])
-        with torch.no_grad():
-            clean = prior.encode(control.values)
-        signal, levels = noised(clean, rng)
-        predicted = prior(signal, levels, text, control, adapter=adapter)
+        tried = attempt(prior, batches, encoded, rng, adapter)
         if isinstance(prior, Mdm):
-            return motion_losses(prior.scaler, predicted, control)
-        return _flow_losses(prior, predicted, clean, levels, control)
+            return motion_losses(prior.scaler, tried.predicted, tried.control)
+        return _flow_losses(prior, *tried)
+
+    return objective
+
+
+def wording_objective(
+    adapter: TextAdapter, synonyms: Sequence[Sequence[str]], encoded: Mapping[str, Tensor]
+) -> Objective:
+    """Two wordings of one action are to be read alike. From motion alone, the adapter learns each text by heart."""
+
+    def objective(rng: np.random.Generator) -> dict[str, Tensor]:
+        if not len(chosen := rng.permutation(len(synonyms))[:WORDING_PAIRS]):
+            return {}
+        texts = [synonyms[n][rng.integers(len(synonyms[n]))] for n in np.tile(chosen, 2)]
+        first, second = F.normalize(adapter([blurred(text, encoded[text], rng) for text in texts]).pooled).chunk(2)
+        likeness, own = 10 * (first @ second.T).float(), torch.arange(len(chosen), device=first.device)
+        return {"wording": WORDING_WEIGHT * (F.cross_entropy(likeness, own) + F.cross_entropy(likeness.T, own))}
 
     return objective
 
@@ -48,7 +88,7 @@ def _flow_losses(prior: Prior, predicted: Tensor, clean: Tensor, levels: Tensor,
     error = predicted - clean
     losses = {
         "flow": signal_loss(error / levels.clamp(min=VELOCITY_FLOOR)[:, None, None]),
-        "smooth": error.diff(dim=1).square().mean(),
+        "velocities": VELOCITIES_WEIGHT * error.diff(dim=1).square().mean(),
     }
     # The latent has no channel for a joint, so a pinned joint can only be judged after decoding.
     if (rows := control.known[..., features.ROOT_GROUP + 1 :].any((1, 2))).any():
