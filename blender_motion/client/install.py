@@ -20,7 +20,10 @@ class Installation:
         if not bpy.app.online_access:
             raise MotionError("Set-up downloads files. Turn on Preferences > System > Network > Allow Online Access.")
         self._stamp = installed_stamp(environment)
-        self._stamp.unlink(missing_ok=True)
+        for stamp in environment.glob(
+            "*.installed"
+        ):  # also of other versions, which would take this backend for theirs
+            stamp.unlink()
         python = str(python_in(environment))
         pip = (python, "-m", "pip", "install", "--disable-pip-version-check", "--no-input")
         # What each step does, its share of the time, and the commands that can do it.

@@ -38,6 +38,7 @@ OFFSETS = np.array([offset for _, _, offset in _JOINTS])
 MIRRORED = [0, 1, 2, 3, 4, 8, 9, 10, 5, 6, 7, 14, 15, 16, 11, 12, 13]
 FEET = [JOINT["left_foot"], JOINT["right_foot"]]
 HANDS = [JOINT["left_hand"], JOINT["right_hand"]]
+ABOVE_HIPS = slice(JOINT["spine"], JOINT["left_thigh"])
 
 LEG_LENGTH = float(length(OFFSETS[[JOINT["left_shin"], JOINT["left_foot"]]]).sum())
 ANKLE_HEIGHT = 0.07

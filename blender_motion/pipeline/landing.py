@@ -19,7 +19,7 @@ from ..retarget.reverse import Snapshots, read_take
 from ..retarget.rig import OBJECT
 from ..retarget.solve import Direction, Solution, solve
 from ..retarget.touches import pins_for
-from ..scene.action import Performance, Track
+from ..scene.keying import Performance, Track
 from .plan import Plan
 
 PIN_TOLERANCE = 0.01  # metres on the stage

@@ -9,7 +9,7 @@ from bpy.types import Object
 from ..core.errors import MotionError
 from ..core.shot import PIN_JOINTS, PRIORS
 from ..retarget.parts import BODY_PARTS
-from ..retarget.solve import ROOT_MOTIONS
+from ..retarget.travel import ROOT_MOTIONS
 
 MAX_FRAME = 1_048_574  # Blender's own limit
 MAX_VARIATIONS = 16

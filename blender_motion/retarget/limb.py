@@ -6,10 +6,11 @@ from functools import cache
 import numpy as np
 
 from ..core import rotations, skeleton
-from ..core.arrays import Array, cross, dot, length, unit
+from ..core.arrays import Array, cross, dot, length, smooth, unit
 from ..core.skeleton import JOINT
 
 ARM, LEG = ("upper_arm", "forearm", "hand"), ("thigh", "shin", "foot")
+EASY_STRAIGHTNESS = 0.985  # of a limb's length; straighter than this, a knee pops
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,10 @@ class Shape:
     def span(self, bend: Bend) -> Array:
         """From the first joint to the last."""
         return bend.upper * length(self.upper) + bend.lower * length(self.lower)
+
+    def easy_reach(self, like: Bend, sigma_frames: float = 0) -> Array:
+        """How long the limb may get: nearly straight, or as straight as `like`."""
+        return np.maximum(EASY_STRAIGHTNESS * self.length, smooth(length(self.span(like)), sigma_frames))
 
     def bend(self, upper_rotations: Array, lower_rotations: Array) -> Bend:
         return Bend.of(upper_rotations @ self.upper, lower_rotations @ self.lower, upper_rotations @ self.hinge)

@@ -12,13 +12,14 @@ from . import (
     panels,
     preferences,
     properties,
+    sections,
     session,
     strips,
     timeline,
     viewport,
 )
 
-_MODULES = (properties, preferences, generating, strips, timeline, directing, mapping, learning, panels)
+_MODULES = (properties, preferences, generating, strips, timeline, directing, mapping, learning, panels, sections)
 _CLASSES = [kind for module in _MODULES for kind in module.CLASSES]
 _HOOKED = (properties, session, live, timeline, viewport)
 

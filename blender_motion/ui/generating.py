@@ -11,7 +11,7 @@ from bpy.props import IntProperty
 from bpy.types import Action, Context, Object, Operator
 
 from ..core.errors import MotionError
-from ..pipeline.job import RECIPE_KEY, Job
+from ..pipeline.job import RECIPE_FORMAT, RECIPE_KEY, Job
 from ..pipeline.request import Request
 from ..scene.action import assign
 from ..scene.mannequin import add_mannequin
@@ -142,6 +142,8 @@ class MOTION_PRIOR_OT_restore_recipe(CharacterOperator):
         action = playing_action(cast(Object, settings.id_data))
         assert action
         recipe, find = json.loads(action[RECIPE_KEY]), bpy.data.objects.get
+        if recipe["format"] > RECIPE_FORMAT:
+            raise MotionError("This action was made by a newer Motion Prior. Update the add-on.")
         for collection in (settings.strips, settings.pins, settings.kept_poses):
             collection.clear()
         for saved in sorted(recipe["strips"], key=lambda saved: (saved["start"], saved["end"])):

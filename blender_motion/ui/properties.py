@@ -4,145 +4,36 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, cast
 
-import bpy
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
-    FloatProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
 )
 from bpy.types import Context, Object, PropertyGroup
 
-from ..core.shot import PIN_JOINTS, PRIORS
-from ..core.suggestions import ACTIONS, INTERACTIONS
-from ..pipeline import styles
+from ..core.shot import PRIORS
 from ..pipeline.request import MAX_VARIATIONS, Pin, Request, Strip
+from .items import (
+    STORED,
+    SUGGESTING,
+    ExampleSettings,
+    KeptPose,
+    MappedBone,
+    PinSettings,
+    StripSettings,
+    Variation,
+)
 
 FORMAT = 1
-COLOURS = ((0.25, 0.5, 0.8), (0.85, 0.5, 0.2), (0.3, 0.62, 0.35), (0.7, 0.35, 0.65), (0.8, 0.3, 0.3), (0.2, 0.62, 0.62))
 
-# Settings are not animated, and have to survive on a library override.
-_STORED: dict[str, Any] = {"options": set(), "override": {"LIBRARY_OVERRIDABLE"}}
 _LISTED: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}}
-_SUGGESTING: dict[str, Any] = {
-    "search": lambda self, context, text: INTERACTIONS if settings_of(self.id_data).partner else ACTIONS,
-    "search_options": {"SUGGESTION"},
-}
 _PRIOR_LABELS = {
     "mdm": ("MDM", "Diffusion on the motion itself"),
     "morae": ("MoRAE", "Flow matching in a compact latent space"),
 }
-
-
-def _keep_end_after_start(self: "StripSettings | PinSettings", context: Context) -> None:
-    if self.end < self.start:
-        self.end = self.start
-
-
-def _keep_start_before_end(self: "StripSettings | PinSettings", context: Context) -> None:
-    if self.start > self.end:
-        self.start = self.end
-
-
-class StripSettings(PropertyGroup):
-    prompt: StringProperty(name="Prompt", description="What the character does, in English", **_SUGGESTING, **_STORED)
-    start: IntProperty(name="Start", description="First frame", default=1, update=_keep_end_after_start, **_STORED)
-    end: IntProperty(name="End", description="Last frame", default=96, update=_keep_start_before_end, **_STORED)
-    seed: IntProperty(name="Strip Seed", description="Change it for another take of this strip", min=0, **_STORED)
-    locked: BoolProperty(name="Lock", description="Keep the animation that these frames have", **_STORED)
-    use_speed: BoolProperty(
-        name="Set Speed", description="Type the speed, instead of leaving it to the prompt", **_STORED
-    )
-    speed: FloatProperty(
-        name="Speed", description="How fast the character travels", default=1.2, min=0, unit="VELOCITY", **_STORED
-    )
-    blend_prompt: StringProperty(
-        name="Blend With", description="A second prompt to mix in, such as a mood", **_SUGGESTING, **_STORED
-    )
-    blend_weight: FloatProperty(
-        name="Amount",
-        description="The second prompt's share",
-        default=0.4,
-        min=-1,
-        max=2,
-        soft_min=0,
-        soft_max=1,
-        subtype="FACTOR",
-        **_STORED,
-    )
-    style: StringProperty(
-        name="Style",
-        description="A style that you have learned",
-        search=lambda self, context, text: styles.SHELF.names(),
-        search_options={"SUGGESTION"},
-        **_STORED,
-    )
-    style_weight: FloatProperty(
-        name="Strength", description="How much of the style", default=1, min=0, max=2, subtype="FACTOR", **_STORED
-    )
-    colour: IntProperty(**_STORED)
-
-    def as_strip(self) -> Strip:
-        speed = self.speed if self.use_speed else None
-        return Strip(
-            self.prompt,
-            self.start,
-            self.end,
-            self.seed,
-            speed,
-            self.blend_prompt,
-            self.blend_weight,
-            self.locked,
-            self.style,
-            self.style_weight,
-        )
-
-    def set_range(self, start: int, end: int) -> None:
-        self.start, self.end = start, end
-
-
-class PinSettings(PropertyGroup):
-    joint: EnumProperty(
-        name="Joint",
-        description="What is pinned",
-        items=[(j, j.replace("_", " ").title(), "", n) for n, j in enumerate(PIN_JOINTS)],
-        **_STORED,
-    )
-    target: PointerProperty(
-        name="Target", description="The object whose origin the joint follows", type=Object, **_STORED
-    )
-    start: IntProperty(name="Start", description="First frame", update=_keep_end_after_start, **_STORED)
-    end: IntProperty(name="End", description="Last frame", update=_keep_start_before_end, **_STORED)
-    rotation: BoolProperty(name="Rotation", description="Turn the bone as the target is turned", **_STORED)
-
-
-class KeptPose(PropertyGroup):
-    frame: IntProperty(name="Frame", description="The pose that the rig has in this frame is kept", **_STORED)
-
-
-class MappedBone(PropertyGroup):
-    """Its `name` is the joint's."""
-
-    bone: StringProperty(
-        name="Bone", description="The bone that plays this joint. Empty leaves the joint out", **_STORED
-    )
-    found: StringProperty(**_STORED)  # what was mapped automatically
-
-
-class ExampleSettings(PropertyGroup):
-    action: PointerProperty(
-        name="Action", description="An action of this rig that shows the style", type=bpy.types.Action, **_STORED
-    )
-    prompt: StringProperty(
-        name="Prompt", description="What that action shows, in plain words", **_SUGGESTING, **_STORED
-    )
-
-
-class Variation(PropertyGroup):
-    action: PointerProperty(type=bpy.types.Action, **_STORED)
 
 
 def _start_first_strip(self: "Settings", context: Context) -> None:
@@ -154,44 +45,44 @@ def _start_first_strip(self: "Settings", context: Context) -> None:
 
 
 class Settings(PropertyGroup):
-    format: IntProperty(**_STORED)
+    format: IntProperty(**STORED)
     first_prompt: StringProperty(
         name="Prompt",
         description="What the character does, in English",
         update=_start_first_strip,
-        **_SUGGESTING,
-        **_STORED,
+        **SUGGESTING,
+        **STORED,
     )
     strips: CollectionProperty(type=StripSettings, **_LISTED)
-    active_strip: IntProperty(name="Active Strip", description="The strip that is being edited", **_STORED)
+    active_strip: IntProperty(name="Active Strip", description="The strip that is being edited", **STORED)
     path: PointerProperty(
         name="Path",
         description="A curve on the ground to travel along",
         type=Object,
         poll=lambda self, owner: owner.type == "CURVE",
-        **_STORED,
+        **STORED,
     )
     partner: PointerProperty(
         name="Partner",
         description="A second armature. The prompts then say what the two do together",
         type=Object,
         poll=lambda self, owner: owner.type == "ARMATURE" and owner != self.id_data,
-        **_STORED,
+        **STORED,
     )
-    facing: PointerProperty(name="Face", description="An object to keep facing", type=Object, **_STORED)
+    facing: PointerProperty(name="Face", description="An object to keep facing", type=Object, **STORED)
     seed: IntProperty(
-        name="Seed", description="The same seed gives the same keys; another gives another take", min=0, **_STORED
+        name="Seed", description="The same seed gives the same keys; another gives another take", min=0, **STORED
     )
     prior: EnumProperty(
         name="Model",
         description="The motion model",
         items=[(p, *_PRIOR_LABELS[p], list(_PRIOR_LABELS).index(p)) for p in PRIORS],
         default=PRIORS[0],
-        **_STORED,
+        **STORED,
     )
     pins: CollectionProperty(type=PinSettings, **_LISTED)
     kept_poses: CollectionProperty(type=KeptPose, **_LISTED)
-    loop: BoolProperty(name="Loop", description="Run the end into the start, and repeat the curves", **_STORED)
+    loop: BoolProperty(name="Loop", description="Run the end into the start, and repeat the curves", **STORED)
     body_part: EnumProperty(
         name="Body",
         description="What is generated. The rest keeps its animation",
@@ -202,7 +93,7 @@ class Settings(PropertyGroup):
             ("left_arm", "Left Arm", "One arm, over the existing body"),
             ("right_arm", "Right Arm", "One arm, over the existing body"),
         ],
-        **_STORED,
+        **STORED,
     )
     root_motion: EnumProperty(
         name="Travel On",
@@ -214,18 +105,18 @@ class Settings(PropertyGroup):
             ("object", "Object", "The armature object"),
             ("in_place", "In Place", "Nothing: the character stays where it stands"),
         ],
-        **_STORED,
+        **STORED,
     )
     reduce_keys: BoolProperty(
-        name="Reduce Keys", description="Thin the keys to Bézier curves that are easier to edit", **_STORED
+        name="Reduce Keys", description="Thin the keys to Bézier curves that are easier to edit", **STORED
     )
-    push_to_nla: BoolProperty(name="Push to NLA", description="Put the result on a new NLA track", **_STORED)
+    push_to_nla: BoolProperty(name="Push to NLA", description="Put the result on a new NLA track", **STORED)
     variation_count: IntProperty(
-        name="Variations", description="How many takes to make at once", default=1, min=1, max=MAX_VARIATIONS, **_STORED
+        name="Variations", description="How many takes to make at once", default=1, min=1, max=MAX_VARIATIONS, **STORED
     )
     variations: CollectionProperty(type=Variation, **_LISTED)
     examples: CollectionProperty(type=ExampleSettings, **_LISTED)
-    style_name: StringProperty(name="Name", description="What to call the new style", **_STORED)
+    style_name: StringProperty(name="Name", description="What to call the new style", **STORED)
     bones: CollectionProperty(type=MappedBone, **_LISTED)
 
     def add_strip(self, prompt: str, start: int, end: int) -> StripSettings:

@@ -11,8 +11,9 @@ from ..client.backend import backend
 from ..core.errors import MotionError
 from ..core.shot import Traits, check_size
 from ..scene.playback import scene_fps
+from .items import StripSettings
 from .operator import CharacterOperator, Outcome, current_settings
-from .properties import Settings, StripSettings, default_frames, settings_of
+from .properties import Settings, default_frames, settings_of
 from .session import Task, session
 
 _COPIED = ("use_speed", "speed", "blend_prompt", "blend_weight", "style", "style_weight")

@@ -1,84 +1,18 @@
-"""The lane of strips at the foot of the Timeline and the Dope Sheet. Events outside a strip pass through."""
+"""The mouse and the keyboard on the lane of strips. Events outside a strip pass through."""
 
 from typing import Any
 
-import blf
 import bpy
-import gpu
 from bpy.props import EnumProperty
-from bpy.types import Area, Context, Event, Menu, Operator, SpaceDopeSheetEditor
-from gpu_extras.batch import batch_for_shader
+from bpy.types import Context, Event, Menu, Operator, SpaceDopeSheetEditor
 
+from .lane import draw_lane, shows_strips, strip_box, ui_scale
 from .operator import CharacterOperator, Outcome, current_settings
-from .properties import COLOURS, StripSettings, settings_of
-from .session import character, redraw
+from .session import redraw
 
-LANE_HEIGHT, EDGE_WIDTH, SNAP_WIDTH = 22, 7, 8  # pixels at a UI scale of one
-_SCROLLBAR, _MARKERS = 15, 42
+EDGE_WIDTH, SNAP_WIDTH = 7, 8  # pixels at a UI scale of one
 
 _hooks: list[Any] = []
-
-
-def _scale(context: Context) -> float:
-    assert context.preferences
-    return context.preferences.system.ui_scale
-
-
-def strip_box(context: Context, strip: StripSettings) -> tuple[float, float, float, float]:
-    """Left, bottom, right and top in the region's pixels. A frame is as wide as the way to the next."""
-    assert context.region and context.region.view2d and context.scene
-    markers = len(context.scene.timeline_markers) and getattr(context.space_data, "show_markers", False)
-    bottom = (_MARKERS if markers else _SCROLLBAR) * _scale(context)
-    left, right = (
-        context.region.view2d.view_to_region(frame, 0, clip=False)[0] for frame in (strip.start, strip.end + 1)
-    )
-    return left, bottom, max(right, left + 3), bottom + LANE_HEIGHT * _scale(context)
-
-
-def shows_strips(context: Context, area: Area | None) -> bool:
-    if area is None or area.type != "DOPESHEET_EDITOR":
-        return False
-    height = max(region.height for region in area.regions if region.type == "WINDOW")
-    roomy = height > (_SCROLLBAR + LANE_HEIGHT + 20) * _scale(context)
-    return roomy and getattr(area.spaces.active, "mode", "") in ("TIMELINE", "DOPESHEET", "ACTION")
-
-
-def _draw() -> None:
-    context = bpy.context
-    if not (armature := character(context)) or not shows_strips(context, context.area) or not context.region:
-        return
-    settings, shader, scale = settings_of(armature), gpu.shader.from_builtin("UNIFORM_COLOR"), _scale(context)
-
-    def fill(left: float, bottom: float, right: float, top: float, colour: tuple[float, ...]) -> None:
-        gpu.state.blend_set("ALPHA")
-        shader.bind()
-        shader.uniform_float("color", colour)
-        batch_for_shader(
-            shader, "TRI_STRIP", {"pos": [(left, bottom), (right, bottom), (left, top), (right, top)]}
-        ).draw(shader)
-
-    for index, strip in sorted(enumerate(settings.strips), key=lambda pair: pair[0] == settings.active_strip):
-        left, bottom, right, top = strip_box(context, strip)
-        if right < 0 or left > context.region.width:
-            continue
-        colour = (0.35, 0.35, 0.35) if strip.locked else COLOURS[strip.colour % len(COLOURS)]
-        fill(left, bottom, right - 1, top, (*colour, 0.8))
-        if index == settings.active_strip:
-            for side in (
-                (left, bottom, right, bottom + 1),
-                (left, top - 1, right, top),
-                (left, bottom, left + 2, top),
-                (right - 2, bottom, right, top),
-            ):
-                fill(*side, (1, 1, 1, 0.9))
-        blf.size(0, 11 * scale)
-        blf.color(0, 1, 1, 1, 1)
-        blf.position(0, max(left, 0) + 6 * scale, bottom + 7 * scale, 0)
-        blf.enable(0, blf.CLIPPING)
-        blf.clipping(0, left, bottom - 4, right - 4, top + 4)
-        blf.draw(0, strip.prompt + " (locked)" * strip.locked)
-        blf.disable(0, blf.CLIPPING)
-    gpu.state.blend_set("NONE")
 
 
 class MOTION_PRIOR_MT_strip(Menu):
@@ -113,7 +47,7 @@ class MOTION_PRIOR_OT_touch_strip(CharacterOperator):
             (operators.edit_prompt if self.gesture == "EDIT" else operators.delete_strip)("INVOKE_DEFAULT", True)
         else:
             strip, (left, _, right, _) = settings.strips[settings.active_strip], boxes[settings.active_strip]
-            edge = min(EDGE_WIDTH * _scale(context), (right - left) / 3)
+            edge = min(EDGE_WIDTH * ui_scale(context), (right - left) / 3)
             self._moves = (x < right - edge, x > left + edge)  # its start, its end
             self._before, self._x = (strip.start, strip.end), x
             assert context.window_manager
@@ -152,7 +86,7 @@ class MOTION_PRIOR_OT_touch_strip(CharacterOperator):
             shift
             and misses
             and not event.ctrl
-            and abs(miss := min(misses, key=abs)) <= SNAP_WIDTH * _scale(context) * frames_per_pixel
+            and abs(miss := min(misses, key=abs)) <= SNAP_WIDTH * ui_scale(context) * frames_per_pixel
         ):
             shift += miss
         if all(self._moves):
@@ -175,7 +109,7 @@ class MOTION_PRIOR_OT_show_strips(Operator):
         assert screen and view
         low = [a for a in screen.areas if a.ui_type == "TIMELINE" and (a.x, a.width) == (view.x, view.width)]
         bpy.ops.screen.area_split(
-            direction="HORIZONTAL", factor=min((90 if low else 150) * _scale(context) / view.height, 0.4)
+            direction="HORIZONTAL", factor=min((90 if low else 150) * ui_scale(context) / view.height, 0.4)
         )
         screen.areas[-1].ui_type = "TIMELINE"
         for area in low:
@@ -195,7 +129,7 @@ _GESTURES: tuple[tuple[Any, Any, str], ...] = (
 
 
 def attach() -> None:
-    handle = SpaceDopeSheetEditor.draw_handler_add(_draw, (), "WINDOW", "POST_PIXEL")
+    handle = SpaceDopeSheetEditor.draw_handler_add(draw_lane, (), "WINDOW", "POST_PIXEL")
     _hooks.append(lambda: SpaceDopeSheetEditor.draw_handler_remove(handle, "WINDOW"))
     assert bpy.context.window_manager
     if configuration := bpy.context.window_manager.keyconfigs.addon:

@@ -8,7 +8,8 @@ import gpu
 from bpy.types import SpaceView3D
 from gpu_extras.batch import batch_for_shader
 
-from .properties import COLOURS, settings_of
+from .items import COLOURS
+from .properties import settings_of
 from .session import character, session
 
 _handles: list[Any] = []

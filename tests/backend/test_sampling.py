@@ -14,7 +14,7 @@ from motion_backend.data.body import Body
 from motion_backend.device import choose_device
 from motion_backend.models.prior import Control, PriorConfig
 from motion_backend.sampling.blending import Condition, blend, guided
-from motion_backend.sampling.double_take import lay_out
+from motion_backend.sampling.layout import lay_out
 from motion_backend.sampling.sampler import Sampler, Schedule, Timeline, Window
 
 

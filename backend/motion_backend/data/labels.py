@@ -15,7 +15,8 @@ from blender_motion.core.skeleton import FPS
 
 from .body import Body
 from .corpus import Trial
-from .detectors import EVENTS, STATES, Event
+from .events import EVENTS, Event
+from .states import STATES
 
 CALM_ACTIVITY = 0.3
 MIN_STATE_FRAMES = 20

@@ -11,7 +11,8 @@ from blender_motion.core.skeleton import FPS
 from ..data import features
 from ..data.pairs import recordings
 from ..models.commdm import Pair
-from ..sampling.pair import reconciled_roots, sample_pair
+from ..sampling.pair import sample_pair
+from ..sampling.pair_roots import reconciled_roots
 from ..sampling.sampler import Sampler
 from .setting import Setting
 from .table import Table

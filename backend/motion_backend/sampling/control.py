@@ -18,7 +18,7 @@ from ..data.cleaning import find_contacts
 from ..models.prior import Control
 from ..models.scaler import Scaler
 from .blending import blend
-from .double_take import Layout
+from .layout import Layout
 from .route import Route
 
 PIN_WEIGHT = 1.3

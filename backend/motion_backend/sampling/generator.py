@@ -20,8 +20,9 @@ from ..device import choose_device, describe
 from ..models.prior import Prior
 from .advice import Advisor
 from .control import aimed_off, blending_pins, control_for
-from .double_take import SECOND_TAKE, Scene, double_take, lay_out
+from .double_take import SECOND_TAKE, Scene, double_take
 from .joins import eased
+from .layout import lay_out
 from .library import Library
 from .loop import closed_root
 from .noise import noise_for

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from blender_motion.core.arrays import Array, length, smooth
+from blender_motion.core.arrays import Array, length, smooth, unit
 from blender_motion.core.root import Root, heading_of, wrapped
 from blender_motion.core.shot import Prompt
 from blender_motion.core.skeleton import FPS
@@ -78,3 +78,16 @@ class Pace:
         if not self.carries(total):  # no prompt travels, so they all have to
             flexible = flexible + (np.abs(fixed) if fixed.sum() > 0.3 * total else ease * np.ones_like(fixed))
         return np.concatenate([[0], np.cumsum(fixed + flexible * left / max(flexible.sum(), 1e-9))])
+
+
+def at_typed_speeds(free: Root, prompts: tuple[Prompt, ...]) -> Root:
+    channels = free.channels()
+    typed = np.zeros(len(channels))
+    wanted = channels[:, 1:].copy()
+    for prompt in prompts:
+        if prompt.speed is not None:
+            mean = channels[prompt.frames, 1:].mean(0)
+            wanted[prompt.frames] = prompt.speed * (unit(mean) if length(mean) > 0.2 else np.array([0, -1]))
+            typed[prompt.frames] = 1
+    channels[:, 1:] += smooth(wanted - channels[:, 1:], 3)
+    return Root.from_channels(channels) if typed.any() else free

@@ -7,32 +7,16 @@ import numpy as np
 from blender_motion.core.arrays import Array, length, runs, sample, smooth, smoothstep, spread, unit
 from blender_motion.core.path import Path, bridge
 from blender_motion.core.root import Root, direction_of, heading_of, wrapped
-from blender_motion.core.shot import Prompt, Shot, Target
-from blender_motion.core.skeleton import FEET, FPS
-from blender_motion.core.take import Take
+from blender_motion.core.shot import Prompt, Shot
+from blender_motion.core.skeleton import FPS
 
-from .pace import TRAVEL_SPEED, Pace
+from .pace import Pace, at_typed_speeds
+from .stations import Station, easy_offset, station_of
 
 DETOUR = 0.35  # metres: a longer miss is walked, not leaned
 SETTLE_FRAMES = 20
 WALK = "walk"
 STRIDE_SIGMA_FRAMES = 8
-# How far ahead of the root a pinned joint sits easily, and how far to its left.
-_EASY_OFFSETS = {
-    "left_hand": (0.42, 0.15),
-    "right_hand": (0.42, -0.15),
-    "left_foot": (0.05, 0.1),
-    "right_foot": (0.05, -0.1),
-}
-
-
-@dataclass(frozen=True)
-class Station:
-    """Frames in which the root is not free."""
-
-    first_frame: int
-    root: Root
-    at_rest: bool
 
 
 @dataclass(frozen=True)
@@ -66,7 +50,7 @@ class Planner:
     def __init__(self, shot: Shot, free: Root) -> None:
         self._shot, self._pace = shot, Pace.read(free, shot.prompts)
         self._sway = free.channels() - smooth(free.channels(), STRIDE_SIGMA_FRAMES)
-        self._free = _at_typed_speeds(free, shot)
+        self._free = at_typed_speeds(free, shot.prompts)
         self._path = None if shot.path is None else Path(shot.path * [1, 1, 0])
         self._headings, self._positions = np.zeros(len(free)), np.zeros((len(free), 3))
         self._distances = np.zeros(len(free))
@@ -87,7 +71,7 @@ class Planner:
         stops = dict(runs(pinned))
         for frame in sorted(anchors.keys() | stops.keys()):
             if frame in anchors:
-                self._visit(Station(frame, Root.under(anchors[frame].take), _is_at_rest(anchors[frame].take)))
+                self._visit(station_of(anchors[frame]))
             else:
                 self._visit(self._station_for_targets(frame, stops[frame]))
         if self._frame < last:
@@ -199,7 +183,7 @@ class Planner:
         targets = [t for t in self._shot.targets if t.first_frame < stop and t.first_frame + len(t.positions) > start]
         frames = np.arange(start, stop)
         centres = np.mean([sample(t.positions, frames - t.first_frame) for t in targets], axis=0) * [1, 1, 0]
-        ahead, left = np.mean([self._easy_offset(target) for target in targets], axis=0)
+        ahead, left = np.mean([easy_offset(target, self._shot.arm_scale) for target in targets], axis=0)
         here, heading = self._positions[self._frame], self._headings[self._frame]
         if self._path:
             passing = np.array([self._passing(centres[0], start)])
@@ -216,34 +200,3 @@ class Planner:
         carried = smooth(centres - centres[0], 8, keep_slope=True)
         followed = unit(carried) * np.maximum(length(carried) - ahead / 2, 0)[:, None]
         return Station(start, Root(np.full(len(frames), heading), here + followed), at_rest=True)
-
-    def _easy_offset(self, target: Target) -> tuple[float, float]:
-        ahead, left = _EASY_OFFSETS.get(target.joint, (0.0, 0.0))
-        if target.joint.endswith("hand"):
-            share = np.interp(target.positions[0, 2], [0.3, 0.85, 1.15, 1.4, 1.8], [0.8, 0.7, 0.95, 1, 0.3])
-            ahead *= self._shot.arm_scale * float(share)
-        if target.joint == "head":  # a low head is a bowed one
-            ahead = float(np.interp(target.positions[0, 2], [1.1, 1.5], [0.35, 0.03]))
-        return ahead, left
-
-
-def _is_at_rest(take: Take) -> bool:
-    """A single pose has no speed, but nobody passes through one with both feet down and side by side."""
-    root = Root.under(take)
-    if len(take) > 1:
-        return bool(length(np.diff(root.positions, axis=0)).max() * FPS < TRAVEL_SPEED)
-    left, right = take.positions[0, FEET]
-    return bool(max(left[2], right[2]) < 0.13 and abs((left - right) @ direction_of(root.headings[0])) < 0.25)
-
-
-def _at_typed_speeds(free: Root, shot: Shot) -> Root:
-    channels = free.channels()
-    typed = np.zeros(len(channels))
-    wanted = channels[:, 1:].copy()
-    for prompt in shot.prompts:
-        if prompt.speed is not None:
-            mean = channels[prompt.frames, 1:].mean(0)
-            wanted[prompt.frames] = prompt.speed * (unit(mean) if length(mean) > 0.2 else np.array([0, -1]))
-            typed[prompt.frames] = 1
-    channels[:, 1:] += smooth(wanted - channels[:, 1:], 3)
-    return Root.from_channels(channels) if typed.any() else free

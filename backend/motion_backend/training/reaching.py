@@ -8,7 +8,7 @@ import numpy as np
 from blender_motion.core import rotations
 from blender_motion.core.arrays import Array, spread, spread_smoothly
 from blender_motion.core.root import Root
-from blender_motion.core.skeleton import JOINT, NAMES
+from blender_motion.core.skeleton import ABOVE_HIPS, JOINT, NAMES
 from blender_motion.core.take import Take
 from blender_motion.retarget.limb import ARM, LEG, model_shape
 from blender_motion.retarget.pins import lean_toward, limited
@@ -16,7 +16,6 @@ from blender_motion.retarget.pins import lean_toward, limited
 from ..data import features
 
 EASE_FRAMES = 14
-_ABOVE_HIPS = slice(JOINT["spine"], JOINT["left_thigh"])
 
 
 def reaching(rows: Array, known: Array, rng: np.random.Generator) -> Array:
@@ -39,7 +38,7 @@ def reaching(rows: Array, known: Array, rng: np.random.Generator) -> Array:
         return spread_smoothly(frames, misses[frames], count, EASE_FRAMES)
 
     if part == "head":
-        turns[:, _ABOVE_HIPS] = lean_toward(take.hips, own, eased(target - own))[:, None] @ turns[:, _ABOVE_HIPS]
+        turns[:, ABOVE_HIPS] = lean_toward(take.hips, own, eased(target - own))[:, None] @ turns[:, ABOVE_HIPS]
     else:
         names = ARM if part == "hand" else LEG
         shape, (upper, lower, _) = model_shape(side, names), (JOINT[f"{side}_{name}"] for name in names)
@@ -48,7 +47,7 @@ def reaching(rows: Array, known: Array, rng: np.random.Generator) -> Array:
             lean = lean_toward(
                 take.hips, take.positions[:, upper], 1.5 * eased(span - limited(span, 0.9 * shape.length))
             )
-            turns[:, _ABOVE_HIPS] = lean[:, None] @ turns[:, _ABOVE_HIPS]
+            turns[:, ABOVE_HIPS] = lean[:, None] @ turns[:, ABOVE_HIPS]
         else:
             contacts[:, int(side == "right")] *= spread(frames, np.ones(len(frames)), count, EASE_FRAMES) < 0.05
         positions, like = Take(turns, take.hips, contacts).positions, shape.bend(turns[:, upper], turns[:, lower])
