@@ -44,6 +44,12 @@ def test_settings_from_a_newer_version_are_refused(saved_rig):
     assert bpy.ops.motion_prior.generate() == {"CANCELLED"} and "newer" in session.error
 
 
+def test_a_recipe_from_a_newer_version_is_refused(saved_rig):
+    saved_rig.animation_data.action["motion_prior"] = '{"format": 99}'
+    assert bpy.ops.motion_prior.restore_recipe() == {"CANCELLED"} and "newer" in session.error
+    assert len(saved_rig.motion_prior.strips) == 2
+
+
 def test_a_preset():
     armature = rigs.build()
     PRESETS.write("sample", (SAMPLES / "format1.json").read_bytes())

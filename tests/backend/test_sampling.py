@@ -11,6 +11,7 @@ from blender_motion.core.errors import MotionError
 from blender_motion.core.shot import PRIORS, Partner, Prompt, Shot, Target
 from blender_motion.core.skeleton import JOINT
 from motion_backend.data.body import Body
+from motion_backend.data.labels import actions
 from motion_backend.device import choose_device
 from motion_backend.models.prior import Control, PriorConfig
 from motion_backend.sampling.blending import Condition, blend, guided
@@ -96,6 +97,11 @@ def test_no_suggested_prompt_is_warned_about(generator):
     )
     assert generator.advisor.notes(alone) == ()
     assert generator.advisor.notes(replace(together, partner=Partner(0, np.zeros(3)))) == ()
+
+
+def test_no_learned_paraphrase_is_warned_about(generator):
+    texts = [action.paraphrases[-1].lstrip("=") for action in actions()]
+    assert generator.advisor.notes(Shot(tuple(Prompt(text, 0, 1) for text in texts))) == ()
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine with no NVIDIA GPU")

@@ -13,6 +13,7 @@ from .labels import Span
 
 MIN_CALM_FRAMES = 4
 MIN_CYCLE_FRAMES = 13
+HURRIED_FRAMES, MAX_HURRY = 80, 1.5  # a longer event, such as lying down, may be played this much faster
 MAX_SEAM = 1.1  # the distance in features between a cycle's two ends
 
 
@@ -25,13 +26,15 @@ class Cutter:
         """The shortest and the longest clip that the span can give, in frames."""
         if span.event:
             endless = max(span.calm_before, span.calm_after) >= MIN_CALM_FRAMES
-            return span.event.stop - span.event.start, np.inf if endless else span.stop - span.start
+            whole = span.event.stop - span.event.start
+            return max(min(whole, HURRIED_FRAMES), whole / MAX_HURRY), np.inf if endless else span.stop - span.start
         return 0, span.stop - span.start if self._cycle(span) is None else np.inf
 
     def cut(self, span: Span, frames: int, rng: np.random.Generator) -> Array:
         """(frames, WIDTH), at a slightly random tempo."""
-        shortest, longest = self.limits(span)
-        tempo = float(np.clip(np.exp(rng.uniform(-0.1, 0.1)), shortest / frames, longest / frames))
+        longest = self.limits(span)[1]
+        needed = span.event.stop - span.event.start if span.event else 0
+        tempo = float(np.clip(np.exp(rng.uniform(-0.1, 0.1)), needed / frames, longest / frames))
         times, source = np.arange(frames) * tempo, self._features[span.trial]
         slack = span.stop - span.start - 1 - times[-1]
         if span.event:

@@ -27,8 +27,8 @@ def _events(flags: Array, before: float, after: float, longest: float = 3.0) -> 
     ]
 
 
-def _changes(first: Array, then: Array, longest: float) -> list[Event]:
-    """Where one state gives way to another that lasts."""
+def _changes(first: Array, then: Array, longest: float, lead: int = 8, trail: int = 12) -> list[Event]:
+    """Where one state gives way to another that lasts, with `lead` frames of the first and `trail` of the other."""
     events = []
     for start, stop in runs(then):
         earlier = np.flatnonzero(first[:start])
@@ -38,7 +38,7 @@ def _changes(first: Array, then: Array, longest: float) -> list[Event]:
             and start - earlier[-1] < longest * FPS
             and not then[earlier[-1] : start].any()
         ):
-            events.append(Event(max(0, int(earlier[-1]) - 8), min(stop, start + 12)))
+            events.append(Event(max(0, int(earlier[-1]) - lead), min(stop, start + trail)))
     return events
 
 
@@ -106,8 +106,8 @@ EVENTS: dict[str, Callable[[Body], list[Event]]] = {
     "jump_running": lambda b: _jumps(b, lambda left, ahead, turn: ahead > 1.8),
     "turn_left": lambda b: _turns(b, 1.15, 2.0),
     "turn_around": lambda b: _turns(b, 2.6, 3.7),
-    "start_walking": lambda b: _unturned(b, _changes(_at_rest(b), walks(b, 0.7), 2)),
-    "stop_walking": lambda b: _unturned(b, _changes(walks(b, 0.8), _at_rest(b), 2)),
+    "start_walking": lambda b: _unturned(b, _changes(_at_rest(b), walks(b, 0.7), 2, lead=4, trail=40)),
+    "stop_walking": lambda b: _unturned(b, _changes(walks(b, 0.8), _at_rest(b), 2, lead=22)),
     "stop_running": lambda b: _changes(b.running, b.speed < 0.3, 2),
     "step_left": lambda b: _events(
         (b.leftward > 0.2 + 2 * np.abs(b.forward)) & straight(b) & b.standing, 0.4, 0.4, 1.6

@@ -46,7 +46,7 @@ def _spins(b: Body) -> Array:
     """Half a turn is not a spin."""
     turning = (b.turn > 1.5) & (b.speed < 0.7) & b.standing
     for start, stop in runs(turning):
-        turning[start:stop] = b.heading[stop - 1] - b.heading[start] > 4.2
+        turning[start:stop] = b.heading[stop - 1] - b.heading[start] > 3.7
     return turning
 
 
@@ -88,7 +88,7 @@ STATES: dict[str, Callable[[Body], Array]] = {
     "run_left_arc": lambda b: b.running & (b.turn > 0.45),
     "jog_in_place": lambda b: (b.speed < 0.4) & b.stepping & b.standing & (smooth(b.planted.all(1) * 1.0, 5) < 0.1),
     "crawl": _crawls,
-    "skip": lambda b: (b.forward > 0.6) & near(b.flight_share > 0.2, 0.4) & (np.abs(b.turn) < 1.2),
+    "skip": lambda b: (b.forward > 0.5) & near(b.flight_share > 0.15, 0.7) & (np.abs(b.turn) < 1.2),
     "hop_left": _hops,
     "jumping": lambda b: near(leaps(b), 0.55) & (b.speed < 0.4),
     "jumping_jacks": lambda b: near((b.hand_lift > 0.25).all(1), 0.7) & near(b.clearance > 0.03, 0.4) & stays(b),

@@ -1,6 +1,6 @@
 """Tells the user when a prompt will not be understood: when no known command's words, or words like them, are in it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Generic, TypeVar
 
@@ -15,22 +15,22 @@ from ..models.text_encoder import MAX_TOKENS, TextEncoder
 from .library import Library
 
 FAMILIAR = 0.62  # the likeness of the nearest command, from 0 to 1
+PARAPHRASED = 0.75  # or of the nearest paraphrase, of which there are so many that some are near by chance
 PIECES_A_WORD = 1.7  # the encoder's vocabulary cuts English words into fewer pieces than this
 
 Known = TypeVar("Known", Action, Interaction)
 
 
 class _Repertoire(Generic[Known]):
-    def __init__(self, known: Sequence[Known], encoder: TextEncoder) -> None:
-        self._owners: list[Known] = [entry for entry in known for _ in entry.commands]
+    def __init__(self, phrases: Mapping[Known, Sequence[str]], encoder: TextEncoder) -> None:
+        self._owners: list[Known] = [entry for entry, said in phrases.items() for _ in said]
         self._encoder = encoder
-        pieces = encoder.pieces([command.lstrip("=") for entry in known for command in entry.commands])
+        pieces = encoder.pieces([phrase.lstrip("=") for said in phrases.values() for phrase in said])
         words, self._commands = pad_sequence(pieces, batch_first=True, padding_value=-1).unique(return_inverse=True)
         self._words = encoder.meanings(words.clamp(min=0))
         # A word that many commands have says little. The first "word" is the padding.
-        weights = (
-            (len(pieces) / self._commands.flatten().bincount()).log().clamp(min=0).index_fill(0, torch.tensor(0), 0)
-        )
+        weights = (len(pieces) / self._commands.flatten().bincount()).log().clamp(min=0)
+        weights[0] = 0
         self._rarity, self._weights = weights, weights[self._commands] / weights[self._commands].sum(1, keepdim=True)
 
     def nearest(self, text: str) -> tuple[float, list[Known]]:
@@ -58,7 +58,7 @@ class Advisor:
         return tuple(note for text in texts if text and (note := self._note(text, bool(shot.partner))))
 
     def nearest_action(self, text: str) -> Action:
-        return self._actions.nearest(text)[1][0]
+        return self._nearest_actions(text)[1][0]
 
     @cached_property
     def _encoder(self) -> TextEncoder:
@@ -66,17 +66,26 @@ class Advisor:
 
     @cached_property
     def _actions(self) -> _Repertoire[Action]:
-        return _Repertoire(actions(), self._encoder)
+        return _Repertoire({action: action.commands for action in actions()}, self._encoder)
+
+    @cached_property
+    def _paraphrases(self) -> _Repertoire[Action]:
+        """Four times as slow to search, so it is asked only when the commands do not settle it."""
+        return _Repertoire({action: action.paraphrases for action in actions()}, self._encoder)
 
     @cached_property
     def _interactions(self) -> _Repertoire[Interaction]:
-        return _Repertoire(interactions(), self._encoder)
+        return _Repertoire({kind: kind.commands for kind in interactions()}, self._encoder)
+
+    def _nearest_actions(self, text: str) -> tuple[float, list[Action]]:
+        found = self._actions.nearest(text)
+        return wider if found[0] < FAMILIAR and (wider := self._paraphrases.nearest(text))[0] >= PARAPHRASED else found
 
     def _note(self, text: str, pair: bool) -> str | None:
         pieces, shown = len(self._encoder.pieces([text])[0]), text if len(text) <= 40 else text[:39] + "…"
         if pieces + 2 > MAX_TOKENS:
             return f'"{shown}" is too long, and only its start was read. Use one strip for each action.'
-        likeness, ranked = (self._interactions if pair else self._actions).nearest(text)
+        likeness, ranked = self._interactions.nearest(text) if pair else self._nearest_actions(text)
         if not any(letter.isascii() and letter.isalpha() for letter in text):
             fault = "is not English, which is all that the model reads"
         elif likeness >= FAMILIAR:
