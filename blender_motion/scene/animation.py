@@ -59,9 +59,8 @@ class Surroundings:
         curves = [
             c for c in active_curves(armature) if owner_path(c) in bone_paths and not is_cycle_within(c, first, last)
         ]
-        ranges = [
-            [round(frame, 2) for frame in curve.range()[:]] for curve in curves
-        ]  # importers leave keys at 0.99999
+        # Importers leave keys at 0.99999.
+        ranges = [[round(frame, 2) for frame in curve.range()[:]] for curve in curves]
         strips = [
             strip for strip, played in playing_strips(armature) if any(owner_path(c) in bone_paths for c in played)
         ]

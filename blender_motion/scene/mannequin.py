@@ -42,10 +42,8 @@ def add_mannequin(context: Context) -> Object:
         bpy.ops.object.mode_set(mode="OBJECT")
     data = bpy.data.armatures.new("Mannequin")
     data.display_type = "STICK"
-    armature, body = (
-        bpy.data.objects.new("Mannequin", data),
-        bpy.data.objects.new("Mannequin Body", bpy.data.meshes.new("Mannequin")),
-    )
+    armature = bpy.data.objects.new("Mannequin", data)
+    body = bpy.data.objects.new("Mannequin Body", bpy.data.meshes.new("Mannequin"))
     for owner in context.view_layer.objects.selected:
         owner.select_set(False)
     for owner in (armature, body):

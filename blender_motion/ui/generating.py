@@ -42,10 +42,8 @@ def show_landing(job: Job) -> None:
     first, trail = landing.performance.first_frame, landing.trail
     old_first, old = session.trails.get(uid, (first, trail))
     if old_first <= first <= old_first + len(old):
-        first, trail = (
-            old_first,
-            np.concatenate([old[: first - old_first], trail, old[first - old_first + len(trail) :]]),
-        )
+        trail = np.concatenate([old[: first - old_first], trail, old[first - old_first + len(trail) :]])
+        first = old_first
     session.notes, session.trails[uid] = landing.notes, (first, trail)
 
 
@@ -115,10 +113,8 @@ class MOTION_PRIOR_OT_keep_variation(CharacterOperator):
     bl_description = "Keep the variation that is playing, and delete the others that nothing uses"
 
     def run(self, context: Context, settings: Settings) -> None:
-        actions, playing = (
-            [entry.action for entry in settings.variations],
-            playing_action(cast(Object, settings.id_data)),
-        )
+        actions = [entry.action for entry in settings.variations]
+        playing = playing_action(cast(Object, settings.id_data))
         if playing not in actions:
             raise MotionError("No variation is playing. Press the number of the one to keep.")
         settings.variations.clear()

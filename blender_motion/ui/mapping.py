@@ -24,10 +24,8 @@ def _list_joints(settings: Settings) -> str:
     try:
         bone_map = map_bones(rig)
         names, reason = bone_map.names(rig), ""
-        session.error, session.notes = (
-            "",
-            (f"Mapped by {'its shape' if bone_map.source == 'shape' else 'its names: ' + bone_map.source}.",),
-        )
+        how = "its shape" if bone_map.source == "shape" else f"its names: {bone_map.source}"
+        session.error, session.notes = "", (f"Mapped by {how}.",)
     except MotionError as error:
         names, reason = {}, str(error)
     settings.bones.clear()
@@ -75,10 +73,8 @@ class MOTION_PRIOR_OT_load_mapping(CharacterOperator):
         path = PRESETS.path(self.preset)
         try:
             preset = json.loads(path.read_bytes())
-            newer, bones = (
-                preset["format"] > PRESET_FORMAT,
-                {str(joint): str(bone or "") for joint, bone in preset["bones"].items()},
-            )
+            newer = preset["format"] > PRESET_FORMAT
+            bones = {str(joint): str(bone or "") for joint, bone in preset["bones"].items()}
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise MotionError(f"{path} is not a mapping preset ({error}). Save it again.") from error
         if newer:

@@ -63,7 +63,7 @@ def test_a_cut_clip_keeps_its_fine_detail():
 
 
 def test_getting_up_backward_is_lying_down(make):
-    trials = clean([Trial("1_1", "get up", make("get up from the floor", 6), ())])
+    trials = clean([Trial("1_1", "lay down and get up", make("get up from the floor", 6), ())])
     span = next(spans[0] for action, spans in find_spans(trials).items() if action.name == "lie down")
     cutter = Cutter([features.encode(trial.take) for trial in trials])
     heights = cutter.cut(span, 144, np.random.default_rng(0))[:, features.HIPS][:, 2]

@@ -12,11 +12,18 @@ from motion_backend.evaluation.behaviours import BEHAVIOURS
 from motion_backend.training.recipe import Recipe
 from tests.support.shared import shared
 
-HELD_OUT = {normal_prompt(text) for behaviour in BEHAVIOURS for text in (behaviour.sentence, behaviour.synonym)}
+HELD_OUT = {
+    normal_prompt(text)
+    for behaviour in BEHAVIOURS
+    for seed in range(3)
+    for column, text in behaviour.wordings(seed).items()
+    if "command" not in column.lower()
+}
 
 
 def test_no_sentence_or_synonym_of_the_suite_is_a_label():
     labels = {text for action in actions() for text in wording.wordings(action.commands, action.paraphrases)}
+    labels |= {text for action in actions() for command in action.commands for text in wording.while_standing(command)}
     assert not HELD_OUT & (labels | set(map(wording.mirrored, labels)))
 
 

@@ -49,10 +49,8 @@ def run(options: Namespace) -> None:
     with tempfile.TemporaryDirectory() as folder:
         times = []
         for seconds in options.seconds:
-            started, arguments = (
-                time.perf_counter(),
-                ["--seconds", str(seconds), "--device", options.device, "--out", f"{folder}/a.bvh"],
-            )
+            arguments = ["--seconds", str(seconds), "--device", options.device, "--out", f"{folder}/a.bvh"]
+            started = time.perf_counter()
             subprocess.check_output(
                 [sys.executable, "-m", "motion_backend", "generate", fresh_text(), *arguments], stderr=subprocess.STDOUT
             )

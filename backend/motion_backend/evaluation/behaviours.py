@@ -1,8 +1,11 @@
-"""The behaviour suite: what is asked in three wordings, and the check that has to hold.
+"""The behaviour suite: what is asked in several wordings, and the check that has to hold.
 
 No sentence and no synonym here is among the training texts. A plain command may be.
 """
 
+import tomllib
+from functools import cache
+from importlib import resources
 from typing import NamedTuple
 
 from . import checks as c
@@ -16,8 +19,23 @@ class Behaviour(NamedTuple):
     check: c.Check
     seconds: float = 4.0
 
+    def wordings(self, seed: int) -> dict[str, str]:
+        """By the column that each is scored in. The rewordings take turns."""
+        sentences, commands = (_rewordings()[self.command][kind].split("|") for kind in ("sentences", "commands"))
+        return {
+            "Sentence": self.sentence,
+            "Command": self.command,
+            "Synonym": self.synonym,
+            "Other sentences": sentences[seed % len(sentences)],
+            "Other commands": commands[seed % len(commands)],
+        }
 
-WORDINGS = ("sentence", "command", "synonym")
+
+@cache
+def _rewordings() -> dict[str, dict[str, str]]:
+    return tomllib.loads(resources.files(__package__).joinpath("rewordings.toml").read_text(encoding="utf-8"))
+
+
 _WALKS = both(c.upright, c.goes(0.6, 1.9))
 
 BEHAVIOURS = (

@@ -1,6 +1,7 @@
 """PriorMDM's comparison of control by inpainting, by fine-tuning and by DiffusionBlending, before any IK."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import torch
@@ -32,23 +33,19 @@ _METHODS: dict[str, tuple[tuple[int, ...], Blend]] = {
 def control(setting: Setting) -> Table:
     table, library = Table("Control"), setting.generator.library
     real = [torch.from_numpy(features.encode(example.take)).to(library.device) for example in setting.examples]
-    for name, seed, method in (
-        (name, seed, method) for name in setting.priors for seed in setting.seeds for method in _METHODS
-    ):
+    for name, seed, method in product(setting.priors, setting.seeds, _METHODS):
         prior, (groups, shown), timelines = library.prior(name), _METHODS[method], []
         for n, (example, rows) in enumerate(zip(setting.examples, real, strict=True)):
             known = (
                 torch.from_numpy(np.isin(np.arange(features.GROUPS), groups)).to(library.device).expand(len(rows), -1)
             )
             window = Window(0, np.ones(len(rows)), tuple(replace(condition, text=example.text) for condition in shown))
-            noise = noise_for(Shot((Prompt(example.text, 0, 1, n),), seed * len(real) + n), len(rows), prior.channels)[
-                0
-            ]
+            shot = Shot((Prompt(example.text, 0, 1, n),), seed * len(real) + n)
+            noise = noise_for(shot, len(rows), prior.channels)[0]
             timelines.append(Timeline([window], noise.to(library.device), Control(prior.scaler.normalise(rows), known)))
         takes, misses = [], []
-        for signal, rows in zip(
-            Sampler(prior, library.reader(name)).sample(timelines, setting.generator.schedule), real, strict=True
-        ):
+        signals = Sampler(prior, library.reader(name)).sample(timelines, setting.generator.schedule)
+        for signal, rows in zip(signals, real, strict=True):
             made = prior.scaler.denormalise(prior.decode(signal[None])[0])
             made[:, features.ROOT] = rows[:, features.ROOT]
             misses.append(

@@ -23,9 +23,8 @@ def latent(setting: Setting) -> Table:
     table, library = Table("MoRAE's spaces"), setting.generator.library
     flow = library.load("morae")
     assert isinstance(flow, Morae)
-    real = torch.from_numpy(np.stack([features.encode(example.take)[: 2 * FPS] for example in setting.examples])).to(
-        library.device
-    )
+    clips = np.stack([features.encode(example.take)[: 2 * FPS] for example in setting.examples])
+    real = torch.from_numpy(clips).to(library.device)
     motion = flow.scaler.normalise(real)
     signal = flow.encode(motion)
     for name, samples in (
@@ -48,9 +47,8 @@ def latent(setting: Setting) -> Table:
             )
             for n, example in enumerate(setting.examples)
         ]
-        residuals = (
-            torch.stack(Sampler(flow, library.reader("morae", flow.text)).sample(timelines, HALFWAY)) - signal
-        )[..., POSE.start :]
+        denoised = torch.stack(Sampler(flow, library.reader("morae", flow.text)).sample(timelines, HALFWAY))
+        residuals = (denoised - signal)[..., POSE.start :]
         error = decoded_error(
             lambda z: flow.decode(torch.cat([signal[..., features.ROOT], z], -1)), signal[..., POSE.start :], residuals
         )

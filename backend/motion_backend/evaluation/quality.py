@@ -1,6 +1,7 @@
 """Text to motion: the usual scores beside real motion's, a memorisation check, and the behaviour suite."""
 
 from collections import Counter
+from itertools import product
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from ..contact_sheet import save_contact_sheet
 from ..data.body import Body
 from ..data.cleaning import clean
 from . import metrics
-from .behaviours import BEHAVIOURS, WORDINGS
+from .behaviours import BEHAVIOURS
 from .setting import Setting
 from .table import Table
 
 SHEET_ROWS = 13
+_PLAIN = ("Sentence", "Command")
 
 
 def quality(setting: Setting) -> Table:
@@ -47,16 +49,16 @@ def behaviours(setting: Setting) -> Table:
     table = Table(f"Behaviours passed, % of {len(BEHAVIOURS)}")
     for prior in setting.priors:
         failures: Counter[str] = Counter()
-        for seed, wording in ((seed, wording) for seed in setting.seeds for wording in WORDINGS):
-            texts = [getattr(behaviour, wording) for behaviour in BEHAVIOURS]
+        for seed, wording in product(setting.seeds, BEHAVIOURS[0].wordings(0)):
+            texts = [behaviour.wordings(seed)[wording] for behaviour in BEHAVIOURS]
             takes = setting.takes([(text, b.seconds) for text, b in zip(texts, BEHAVIOURS, strict=True)], prior, seed)
             passed = [bool(behaviour.check(Body(take))) for behaviour, take in zip(BEHAVIOURS, takes, strict=True)]
-            table.add(prior, {wording.title(): 100 * float(np.mean(passed))})
-            failures.update(text for text, good in zip(texts, passed, strict=True) if not good and wording != "synonym")
+            table.add(prior, {wording: 100 * float(np.mean(passed))})
+            failures.update(text for text, good in zip(texts, passed, strict=True) if not good and wording in _PLAIN)
             rows = [
                 (text + " [failed]" * (not good), take) for text, good, take in zip(texts, passed, takes, strict=True)
             ]
-            for page in range(0, len(rows), SHEET_ROWS) if (seed, wording) == (setting.seeds[0], "command") else ():
+            for page in range(0, len(rows), SHEET_ROWS) if (seed, wording) == (setting.seeds[0], "Command") else ():
                 save_contact_sheet(
                     rows[page : page + SHEET_ROWS], setting.out / f"{prior}_{page // SHEET_ROWS + 1}.png"
                 )

@@ -1,5 +1,7 @@
 """DoubleTake's ablation: the joins of the first take alone against those of both takes."""
 
+from itertools import product
+
 import numpy as np
 
 from blender_motion.core.shot import Prompt, Shot
@@ -19,9 +21,7 @@ def transitions(setting: Setting) -> Table:
         [example.take[len(example.take) // 2 - FPS :][: 2 * FPS] for example in examples]
     )
     rows = [examples[start : start + STRIPS] for start in range(0, min(len(examples), 24 * STRIPS) - 1, STRIPS)]
-    for prior, seed, stage in (
-        (prior, seed, stage) for prior in setting.priors for seed in setting.seeds for stage in _STAGES
-    ):
+    for prior, seed, stage in product(setting.priors, setting.seeds, _STAGES):
         shots = [
             Shot(
                 tuple(Prompt(e.text, n * SECONDS, (n + 1) * SECONDS, n) for n, e in enumerate(row)),
@@ -40,8 +40,5 @@ def transitions(setting: Setting) -> Table:
             "FID": metrics.fid(setting.evaluator.embed_takes(joins), real),
             "Peak jerk m/s³": float(np.mean(peaks)),
         }
-        table.add(
-            f"{prior}, {stage}",
-            figures | {"Skate cm/s": 100 * metrics.foot_skate(joins)},
-        )
+        table.add(f"{prior}, {stage}", figures | {"Skate cm/s": 100 * metrics.foot_skate(joins)})
     return table

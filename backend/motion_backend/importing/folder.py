@@ -1,6 +1,5 @@
 """Imports a folder. A broken file is named with its cause, and the rest go on."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -65,10 +64,7 @@ def _with_suffix(folder: Path, suffix: str) -> list[Path]:
 def _trial(name: str, take: Take, remarks: list[Remark], partner: str) -> Trial:
     captions = []
     for remark in remarks:
-        start, stop = (
-            round(remark.start * FPS),
-            len(take) if math.isinf(remark.end) else min(round(remark.end * FPS), len(take)),
-        )
+        start, stop = round(remark.start * FPS), round(min(remark.end * FPS, len(take)))
         if remark.text and start < stop:
             captions.append(Caption(start, stop, remark.text, remark.mirrored_text or mirrored(remark.text.lower())))
     whole = [caption.text for caption in captions if caption.stop - caption.start == len(take)]

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Generic, TypeVar
 
-import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from blender_motion.core.shot import PRIORS, Shot, normal_prompt

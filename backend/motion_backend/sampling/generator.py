@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -60,11 +61,8 @@ class Generator:
                 report((done + share * count) / len(shots))
 
             if shots[group[0]].partner:
-                made = [
-                    PairDirector(self.library, lambda alone: self._together(alone, report_group), report_group).direct(
-                        shots[group[0]]
-                    )
-                ]
+                director = PairDirector(self.library, partial(self._together, report=report_group), report_group)
+                made = [director.direct(shots[group[0]])]
             else:
                 made = self._together([shots[n] for n in group], report_group)
             results |= {
@@ -89,10 +87,8 @@ class Generator:
         name, library = shots[0].prior, self.library
         prior, routed = library.prior(name), [n for n, shot in enumerate(shots) if needs_route(shot)]
         pinned = [n for n, shot in enumerate(shots) if shot.targets]
-        steps, steps_done = (
-            SKETCH_STEPS * bool(routed) + self.schedule.steps * (1 + bool(pinned)) + SECOND_TAKE.steps,
-            0,
-        )
+        steps = SKETCH_STEPS * bool(routed) + self.schedule.steps * (1 + bool(pinned)) + SECOND_TAKE.steps
+        steps_done = 0
 
         def on_step() -> None:
             nonlocal steps_done

@@ -90,10 +90,8 @@ class PairDirector:
 def sample_pair(sampler: Sampler, pair: Pair, shot: Shot, given: Array) -> Array:
     """(frames, 2, PERSON_WIDTH). `given` are the first rows; of a single row only the placement counts."""
     layout, device = lay_out(shot.prompts, shot.frames, False, pair.prior.config), pair.prior.scaler.mean.device
-    values, known = (
-        np.zeros((layout.frames, 2, PERSON_WIDTH), np.float32),
-        np.zeros((layout.frames, 2, PERSON_GROUPS), bool),
-    )
+    values = np.zeros((layout.frames, 2, PERSON_WIDTH), np.float32)
+    known = np.zeros((layout.frames, 2, PERSON_GROUPS), bool)
     values[: len(given)] = given
     known[: len(given), :, -1 if len(given) == 1 else slice(None)] = True
     control = Control(

@@ -23,9 +23,8 @@ from .trainer import Trainer
 
 # For each prior. On a slow machine the minutes end it first.
 RECIPE = Recipe(minutes=2, steps=500, batch_frames=1024, learning_rate=4e-3)
-NEAREST_SHARE = (
-    0.5  # of the clips that go under the nearest known action, so that the style also works on plain prompts
-)
+# Of the clips, those that go under the nearest known action, so that the style also works on plain prompts.
+NEAREST_SHARE = 0.5
 
 
 class _Examples:
