@@ -12,6 +12,7 @@ from .figure import Sole
 FLAT_RADIANS = 0.12  # a smaller pitch is a flat foot
 MAX_TWIST_RADIANS = 0.6  # beyond this a planted foot pivots with the leg
 MAX_DRIFT = 0.22  # metres that the model's foot may slide before that becomes a step
+MAX_SKID = 0.5  # m/s over the body's pace: a faster foot is still arriving, and locking it would snap the knee
 STEP_SECONDS = 0.3
 EASE_SECONDS = 0.3
 HUMAN_FOOT, HUMAN_HEEL = 0.15, 0.07  # from the ankle to the ball, and back to the heel
@@ -43,10 +44,10 @@ def plant(ankle: Array, turn: Array, contact: Array, sole: Sole, kept: Array, fp
     prints = ankle - rotations.rotate(rotations.about_z(yaw), _ankle_over_print(pitch, sole))
     height = _height(ankle, turn, sole)
     speeds = length(np.gradient(prints[:, :2], axis=0)) * fps if count > 1 else np.zeros(1)
-    resting = (height < 0.03) & (speeds < np.maximum(0.3, 0.4 * smooth(speeds, fps / 3)))
-    planted = (
-        ((contact > 0.5) | resting) & (pitch > -1.0) & (pitch < 1.4) & (np.abs(turn[:, 2, 0]) < 0.7) & (height < 0.15)
-    )
+    pace = smooth(speeds, fps / 3)  # about the body's
+    resting = (height < 0.03) & (speeds < np.maximum(0.3, 0.4 * pace))
+    touching = (contact > 0.5) & (speeds < MAX_SKID + pace)
+    planted = (touching | resting) & (pitch > -1.0) & (pitch < 1.4) & (np.abs(turn[:, 2, 0]) < 0.7) & (height < 0.15)
     planted[kept] &= height[kept] < 0.04
     stances = [
         part for run in runs(_without_flicker(planted, prints, fps)) for part in _split(*run, prints, yaw, kept, fps)

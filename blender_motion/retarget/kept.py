@@ -1,9 +1,11 @@
 """Frames in which the rig has to stay as the user has it, and how the motion around them is eased to meet them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..core import rotations
-from ..core.arrays import Array, length, spread_smoothly
+from ..core.arrays import Array, length, smooth, spread, spread_smoothly
 from ..core.skeleton import ABOVE_HIPS, UP
 from ..core.take import Take
 from .figure import Figure, rotation_part
@@ -26,7 +28,7 @@ class Kept:
         """The take on a level floor, passing through the kept poses."""
         if self._snapshots is None:
             return take
-        kept = read_take(self._figure, self._snapshots)
+        take, kept = self._without_twitches(take), read_take(self._figure, self._snapshots)
         turns = rotations.to_vectors(kept.world_rotations @ rotations.inverse(take.world_rotations[self.frames]))
         # The further the arms and trunk have to go, the longer they get. Legs have their steps to keep.
         eased, above = self._blended(turns), turns[:, ABOVE_HIPS]
@@ -56,6 +58,17 @@ class Kept:
             rotation @ rotations.from_vectors(self._blended(left)),
             location + self._blended(kept[:, :3, 3] - location[self.frames]),
         )
+
+    def _without_twitches(self, take: Take) -> Take:
+        """The model's arms and trunk dart to a single pose that is far from their own, and back."""
+        lone = self.frames[~np.isin(self.frames - 1, self.frames) & ~np.isin(self.frames + 1, self.frames)]
+        if not len(lone):
+            return take
+        share = np.minimum(2 * spread(lone, np.ones((len(lone), 1, 1, 1)), self._count, 0.7 * self._fps), 1)
+        turns = take.world_rotations.copy()
+        above = turns[:, ABOVE_HIPS] + share * (smooth(turns[:, ABOVE_HIPS], self._fps / 10) - turns[:, ABOVE_HIPS])
+        turns[:, ABOVE_HIPS] = rotations.from_axes(above[..., 0], above[..., 1])
+        return replace(take, world_rotations=turns)
 
     def _blended(self, at_kept: Array, seconds: float = BLEND_SECONDS) -> Array:
         return spread_smoothly(self.frames, at_kept, self._count, seconds * self._fps)
