@@ -6,11 +6,11 @@ ACTIONS = (
     *("run in place", "sneak", "crouch walk", "crawl", "limp", "march", "zombie walk", "drunk", "sad walk"),
     *("happy walk", "jump", "jump forward", "jump up and down", "jumping jacks", "cartwheel", "sit down"),
     *("sitting idle", "stand up", "crouch", "kneel", "lie down", "fall down", "get up from the floor", "pick up"),
-    *("bow", "wave", "wave right hand", "raise both arms", "point with the right hand", "clap", "talk", "drink"),
+    *("bow", "wave", "wave right hand", "raise both arms", "point with the right hand", "talk", "drink"),
     *("left kick", "right kick", "punch", "boxing", "throw", "dance"),
 )
 INTERACTIONS = (
     *("shake hands", "dance together", "one pulls the other up", "one pulls the other along", "talk"),
     *("argue", "walk side by side", "walk hand in hand", "walk arm in arm", "march together"),
-    *("one puts a hand on the other's shoulder", "do jumping jacks together", "squat in turn", "play catch"),
+    *("do jumping jacks together", "squat in turn", "play catch"),
 )

@@ -9,6 +9,7 @@ from motion_backend.data import features, wording
 from motion_backend.data.cleaning import clean
 from motion_backend.data.clips import Cutter
 from motion_backend.data.corpus import Trial, read_corpus
+from motion_backend.data.events import Event
 from motion_backend.data.labels import Span, find_spans
 
 
@@ -62,12 +63,13 @@ def test_a_cut_clip_keeps_its_fine_detail():
     assert clip[:, features.HIPS].std() == pytest.approx(rows.std(), rel=0.05)
 
 
-def test_getting_up_backward_is_lying_down(make):
-    trials = clean([Trial("1_1", "lay down and get up", make("get up from the floor", 6), ())])
-    span = next(spans[0] for action, spans in find_spans(trials).items() if action.name == "lie down")
-    cutter = Cutter([features.encode(trial.take) for trial in trials])
-    heights = cutter.cut(span, 144, np.random.default_rng(0))[:, features.HIPS][:, 2]
-    assert heights[0] > 0.6 and heights[-1] < 0.36
+def test_a_backward_event_is_reversed_and_still_comes_early():
+    rows = np.ones((100, features.WIDTH))
+    rows[:, 5] = np.interp(np.arange(100), [40, 60], [0, 1])  # the hips rise
+    span = Span(0, 0, 100, event=Event(40, 60), calm_before=20, calm_after=20, backward=True)
+    for seed in range(5):
+        clip = Cutter([rows]).cut(span, 60, np.random.default_rng(seed))
+        assert clip[0, 5] > 0.9 and clip[45:, 5].max() < 0.1 and (clip[10:40, features.ROOT] < 0).all()
 
 
 def test_wordings_conjugate_and_mirror():

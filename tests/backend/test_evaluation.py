@@ -45,6 +45,12 @@ def test_the_shipped_priors_do_what_they_are_told(generator, tmp_path, prior):
     assert np.mean([bool(b.check(Body(take))) for b, take in zip(BEHAVIOURS, takes, strict=True)]) >= 0.75
 
 
+@pytest.mark.parametrize(("prompt", "least", "most"), [("idle", 5, 35), ("walk", 75, 170), ("run", 200, 400)])
+def test_the_default_prior_is_about_as_crisp_as_the_capture(make, prompt, least, most):
+    """In the train split these have a median jerk of 20, 115 and 290."""
+    assert least < np.mean([make(prompt, 4, seed).jerks().mean() for seed in range(3)]) < most
+
+
 def test_metrics_on_known_cases():
     rng = np.random.default_rng(0)
     points = rng.normal(size=(640, 4))

@@ -21,7 +21,7 @@ _USUAL = {
     "decoder": (1024, 1e-3),
     "commdm": (3072, 2e-3),
 }
-_MORAE_SHARES = {"jepa": 0.02, "tokenizer": 0.06, "morae": 0.87, "decoder": 0.05}  # of the budget
+_MORAE_SHARES = {"jepa": 0.02, "tokenizer": 0.06, "morae": 0.9, "decoder": 0.02}  # of the budget
 
 
 def run(options: Namespace) -> None:

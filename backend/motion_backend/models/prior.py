@@ -45,6 +45,8 @@ def noise_level(progress: Tensor) -> Tensor:
 class Prior(nn.Module, ABC):
     """Its signal is noised as (1 - level) * clean + level * noise."""
 
+    temperature: float  # the scale of a free take's noise. At one, a few steps give takes too calm and too alike.
+
     def __init__(self, config: PriorConfig, channels: int) -> None:
         super().__init__()
         self.config, self.channels = config, channels

@@ -133,6 +133,7 @@ def _groups(shots: Sequence[Shot]) -> Iterator[list[int]]:
 def _scene(shot: Shot, prior: Prior) -> Scene:
     layout = lay_out(shot.prompts, shot.frames - shot.loop, shot.loop, prior.config)
     noise = noise_for(shot, layout.frames, prior.channels).to(prior.scaler.mean.device)
+    noise[0] *= 1 if needs_route(shot) else prior.temperature  # on a route, more noise makes a walk stumble
     return Scene(layout, noise, control_for(shot, None, layout.frames, prior.scaler))
 
 

@@ -21,7 +21,7 @@ from .train_prior import attempt
 from .trainer import Objective
 
 LAST_STEPS = (0.2, 0.55)  # of the way to pure noise: where sampling makes the predictions that are decoded
-REALISM_WEIGHT = 0.15
+REALISM_WEIGHT, ROUGHNESS_WEIGHT = 0.15, 300
 _KEPT = ("control", "foot_contact")  # of the geometric losses
 
 
@@ -51,6 +51,12 @@ class Contest(nn.Module):
             decoder.requires_grad_()
 
 
+def _roughness(motion: Tensor) -> Tensor:
+    """(batch, 17) the root of each joint's mean jerk. With the critic alone, an idle gets a busy clip's tremor."""
+    jerks = joint_positions(motion).diff(3, dim=1).square().sum(-1) + 1e-10
+    return jerks.sqrt().mean(1).sqrt()
+
+
 def decoder_objective(contest: Contest, batches: Batches, encoded: Mapping[str, Tensor]) -> Objective:
     flow, critic, scaler = contest.flow, contest.critic, contest.flow.scaler
 
@@ -62,6 +68,7 @@ def decoder_objective(contest: Contest, batches: Batches, encoded: Mapping[str, 
         held = {name: weight.detach() for name, weight in critic.named_parameters()}
         return {
             "motion": rebuilding_loss(scaler, made, real),
+            "roughness": ROUGHNESS_WEIGHT * F.mse_loss(_roughness(decoded), _roughness(captured)),
             "realism": REALISM_WEIGHT * F.softplus(-torch.func.functional_call(critic, held, decoded)).mean(),
             "critic": REALISM_WEIGHT * (F.softplus(critic(decoded.detach())) + F.softplus(-critic(captured))).mean(),
         } | {name: loss for name, loss in motion_losses(scaler, made, tried.control).items() if name in _KEPT}
