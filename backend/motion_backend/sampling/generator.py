@@ -29,7 +29,7 @@ from .loop import closed_root
 from .noise import noise_for
 from .pace import TRAVEL_SPEED
 from .pair import PairDirector
-from .posture import mended
+from .posture import mended, settled
 from .route import Planner, Route, needs_route, start_of
 from .sampler import Sampler, Schedule
 
@@ -148,7 +148,10 @@ def _result(
         free = closed_root(rows[:, features.ROOT]) if shot.loop else Root.from_channels(rows[:, features.ROOT])
         heading, position = start_of(shot)
         root = free.starting_at(heading + free.headings[0], position)
-    return Result(mended(features.decode(rows, root), shot.loop), route.path_distances if route else None)
+    take = features.decode(rows, root)
+    if not (shot.targets or shot.fragments):  # which may hold the body off the floor
+        take = settled(take, shot.loop)
+    return Result(mended(take, shot.loop), route.path_distances if route else None)
 
 
 def _rows(values: Tensor, shot: Shot) -> Array:

@@ -1,18 +1,31 @@
-"""Mends two faults that the capture taught: a trunk that sinks when it lies, and knees that never straighten."""
+"""Mends how the body meets the floor: a take that hovers or sinks, and knees that never straighten."""
 
 from dataclasses import replace
 
 import numpy as np
+from scipy import ndimage
 
 from blender_motion.core import rotations, skeleton
-from blender_motion.core.arrays import Array, envelope, length, smoothstep
-from blender_motion.core.skeleton import JOINT, SIDES, UP
+from blender_motion.core.arrays import Array, envelope, length, smooth, smoothstep
+from blender_motion.core.skeleton import FPS, JOINT, SIDES, UP
 from blender_motion.core.take import Take
 from blender_motion.retarget.limb import LEG, model_shape
 
 _TRUNK = slice(0, JOINT["head"] + 1)
 STRAIGHTEST = 0.994  # of the leg's length
 MAX_RISE = 0.025  # metres; in the capture a standing knee is bent by 30 degrees, which costs about this much
+SUPPORT_RANGE = (-0.035, 0.02)  # metres from the floor, within which planting on the rig does the rest
+
+
+def settled(take: Take, loop: bool = False) -> Take:
+    """Moved slowly up or down, until what carries the body is at the floor. A low percentile looks past jumps."""
+    lowest = skeleton.lowest_height(take.world_rotations, take.positions)
+    support = ndimage.percentile_filter(lowest, 20, size=2 * FPS + 1, mode="reflect")
+    rise = np.clip(support, *SUPPORT_RANGE) - support
+    # A body that lies rests on its trunk, whatever a limb does.
+    rise = np.minimum(rise, np.maximum(rise, 0) * smoothstep((take.hips[:, 2] - 0.15) / 0.15))
+    rise = np.full(len(take), np.median(rise)) if loop else smooth(rise, FPS / 4)
+    return replace(take, hips=take.hips + rise[:, None] * UP) if len(take) > FPS else take
 
 
 def mended(take: Take, loop: bool = False) -> Take:
