@@ -197,12 +197,15 @@ def test_travel_and_bounce_are_applied_once_wherever_they_go(mode):
 def test_an_export_plays_the_same_motion(scene, mannequin, tmp_path, suffix):
     scene.frame_end, path = 72, tmp_path / f"walk{suffix}"
     names, before = api.bone_map(mannequin), walk(mannequin)
-    (bpy.ops.export_scene.gltf if suffix == ".glb" else bpy.ops.export_scene.fbx)(filepath=str(path))
+    if suffix == ".glb":
+        bpy.ops.export_scene.gltf(filepath=str(path))
+    else:  # by default this exporter drops keys, which moves a foot by some millimetres
+        bpy.ops.export_scene.fbx(filepath=str(path), bake_anim_simplify_factor=0)
     bpy.ops.wm.read_homefile(use_empty=True)
     armature = scenes.import_rig(path)
     first = round(armature.animation_data.action.frame_range[0])
     after = measures.joints(armature, range(first, first + 72), names)
-    assert max(np.abs(after[joint] - before[joint]).max() for joint in names) < 0.003
+    assert max(np.abs(after[joint] - before[joint]).max() for joint in names) < 0.0001
 
 
 @pytest.mark.parametrize("prompt", ["lie down", "crawl"])
