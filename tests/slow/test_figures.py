@@ -1,6 +1,7 @@
 """The figures of docs/figures.md that are measured on the evaluated rig. Run with -s to see them."""
 
 import time
+from itertools import product
 
 import bpy
 import numpy as np
@@ -58,6 +59,19 @@ def test_a_walk_on_every_rig(name):
     figures = np.mean(rows, axis=0)
     print(f"\n{name}: off the curve cm, end cm, slide cm/s, worst limb degrees: {figures.round(1)}")
     assert (figures < [3, 5, 2, 10]).all()
+
+
+@pytest.mark.parametrize(("prior", "least"), [("mdm", 0.75), ("morae", 0.85)])
+def test_the_behaviours_in_other_wordings(mannequin, prior, least):
+    passed = {"Other sentences": [], "Other commands": []}
+    for seed, (column, turn, behaviour) in enumerate(product(passed, range(3), BEHAVIOURS)):
+        mannequin.animation_data_clear()
+        last = round(24 * behaviour.seconds)
+        api.generate(mannequin, [Strip(behaviour.wordings(turn)[column], 1, last)], seed=seed, prior=prior)
+        passed[column].append(bool(behaviour.check(Body(played(mannequin, last)))))
+    shares = [np.mean(results) for results in passed.values()]
+    print(f"\n{prior}: sentences and commands done {np.round(shares, 3)}")
+    assert min(shares) >= least
 
 
 @PRIORS
